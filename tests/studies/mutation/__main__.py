@@ -3,7 +3,13 @@
 python -m tests.studies.mutation [AREA ...] [--sample N] [--only WORD] [--journal FILE]
 
 It works on a copy of the checkout, and needs fork. The exit status is 1 if a survivor is not
-explained in survivors.toml, or if an explanation has gone stale.
+explained in survivors/AREA.toml, or if an explanation has gone stale. The kinds of survivor:
+
+  equivalent  no caller can tell it from the original; only these are ever left out of a share
+  speed       the same results, in more or less time or memory
+  interface   only a caller that refimpl does not have, or the type checker, could tell
+  tie         it differs only if a computed float equals a threshold to the last bit
+  slack       a margin or a heuristic's constant moves, and the result stays within its bound
 """
 
 import argparse
@@ -32,8 +38,8 @@ RECHECK = 1  # CPU seconds of tests for a mutant that is expected to survive
 
 def explanations(area):
     """Mutant name -> why it may survive."""
-    listed = tomllib.loads((HERE / "survivors.toml").read_text(encoding="utf-8"))
-    return {name: group["kind"] for group in listed.get(area, []) for name in group["mutants"]}
+    listed = tomllib.loads((HERE / "survivors" / f"{area}.toml").read_text(encoding="utf-8"))
+    return {name: group["kind"] for group in listed.get("group", []) for name in group["mutants"]}
 
 
 class Study:
@@ -79,7 +85,7 @@ class Study:
     def fate(self, hunt, mutant):
         fate, test = self.journal.get(mutant.name, [mutant.path]) or (None, None)
         hunt.credit(mutant, fate, test)
-        excuse = self.explained.get(mutant.name, AREAS[self.area].excuse)
+        excuse = self.explained.get(mutant.name)
         if fate is None or (fate == "survived" and not excuse):
             found = hunt.fate(mutant, RECHECK if excuse else self.options.budget)
             fate, _ = self.journal.add(mutant.name, [mutant.path], found)
@@ -108,7 +114,9 @@ def run(area, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("areas", nargs="*", default=list(AREAS), help=", ".join(AREAS))
     parser.add_argument("--sample", type=int, help="so many mutants an area, drawn at random")
     parser.add_argument("--seed", type=int, default=0, help="of that draw")

@@ -9,7 +9,6 @@ class Area:
     sources: str  # patterns under refimpl/
     tests: str  # pytest's arguments
     longest: float = 0.5  # CPU seconds: a slower test takes no part
-    excuse: str | None = None  # the kind of every survivor, where one reason covers them all
 
     def files(self):
         found = {
@@ -49,6 +48,5 @@ AREAS = {
         "solvers/*sweep* solvers/extrapolation solvers/ordering",
         "tests/solvers",
         longest=3,
-        excuse="speed",
     ),
 }
