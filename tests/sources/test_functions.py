@@ -5,6 +5,7 @@ import pytest
 
 from refimpl import InputError
 from refimpl.oracle.sources import expand, load
+from tests.batch.submissions import notebook
 
 
 def loaded(tmp_path, source, name="f", file="mine.py"):
@@ -54,7 +55,8 @@ def test_a_module_is_found_in_the_current_folder(tmp_path, monkeypatch):
     [
         ("x = 1\ndef f(:", "SyntaxError in mine.py, line 2"),
         ("x = 1\n1 / 0", r"ZeroDivisionError.*mine.py, line 2"),
-        ("raise SystemExit(0)", "raised SystemExit"),
+        ("raise SystemExit(0)", "raised SystemExit.* no arguments and no input"),
+        ("x = 1\nreturn", "SyntaxError in mine.py, line 2"),
         ("def train(): pass", "defines no 'f'. It has train"),
         ("f = 3", "no function or class: its type is int"),
         ("", "the file is empty"),
@@ -71,7 +73,7 @@ def test_a_file_that_cannot_be_loaded_is_bad_input(tmp_path, source, words):
     [
         ("mine.py", "names no function"),
         ("absent.py:f", "cannot read absent.py"),
-        ("no_such_module:f", "No module named 'no_such_module'"),
+        ("no_such_module:f", "No module named 'no_such_module'.* installed where refimpl is"),
     ],
 )
 def test_a_name_that_leads_nowhere_is_bad_input(spec, words):
@@ -86,3 +88,29 @@ def test_wildcards_give_each_file_once_and_in_order(tmp_path, monkeypatch):
     assert expand(["b.py:f", "?.py:f", "c[1].py:f"]) == ["b.py:f", "a.py:f", "c[1].py:f"]
     with pytest.raises(InputError, match=r"no file matches \*\.ipynb"):
         expand("*.ipynb:f")
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ("hw/a b/mine.py", "add one, as in 'hw/a b/mine.py:g'. It also has f"),
+        ("hw/a b/mine.ipynb", "add one, as in 'hw/a b/mine.ipynb:Agent'"),
+        ("hw", "write 'hw/**/*.py:FUNCTION' for the files in it"),
+        ("hw/:train", "hw/ is a folder: write 'hw/**/*.py:train'"),
+        ("hw/*.py:f", "hw/**/*.py looks in the folders below"),
+        ("mine.js:f", "mine.js is not Python. To check a program, put --"),
+    ],
+)
+def test_a_slip_in_naming_a_candidate_is_told_what_to_write(tmp_path, monkeypatch, spec, words):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "hw" / "a b").mkdir(parents=True)
+    (folder / "mine.py").write_text("def f(): pass\ndef g(): pass\n1 / 0")
+    (folder / "mine.ipynb").write_text(notebook("class Agent: pass"))
+    (tmp_path / "mine.js").touch()
+    with pytest.raises(InputError) as raised:
+        expand(spec)
+    assert words in str(raised.value)
+
+
+def test_two_colons_as_in_pytest_count_as_one(tmp_path):
+    assert loaded(tmp_path, "def f(): return 6", ":f")() == 6

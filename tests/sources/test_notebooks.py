@@ -42,6 +42,7 @@ def loaded(tmp_path, *cells, notes=None):
         ["  A = 6\r\n  def f(): return A\r\n", "%%bash\nA=1", "%%writefile x.py\nA = 2"],
         ["from __future__ import annotations", "def f(x: Undefined = 6): return x"],
         ["def f():\n    global A\n    A = 6\n    return A"],
+        ["def g():\n    global A\n    A = 6\ndef set_up(): g()", "set_up()", "f = lambda: A"],
     ],
 )
 def test_what_the_function_needs_is_loaded(tmp_path, cells):
@@ -95,6 +96,7 @@ def test_a_skipped_change_to_a_needed_name_is_noted(tmp_path):
         (["A = 1 +", "def f(): return A"], "SyntaxError in cell 1"),
         (["\nA = 1 / 0", "def f(): return A"], "cell 1, line 2 raised ZeroDivisionError"),
         (["def ff(): pass"], "no cell defines 'f'. Did you mean 'ff'"),
+        (["def sarsa(): pass"], "no cell defines 'f'. It has sarsa"),
         (["f = " + "-" * 100_000 + "1"], "cell 1"),
         (["f = " + "+".join("1" * 100_000)], "cell 1"),
         (["#" * 2**21], "the limit is"),

@@ -151,6 +151,8 @@ def test_blank_lines_crlf_a_byte_order_mark_and_much_logging_do_no_harm():
         ("""echo '{"protocol": 1, "asks": ["gama"]}'""", "Did you mean 'gamma'"),
         (f"{GREET}; read x; echo 'step 1: ok'; sleep 99", "not a JSON object: `step 1: ok`"),
         (f"{GREET}; read x; printf '\\033[31m\\n'", r"`\x1b[31m`"),
+        (f"{GREET}; read x; echo '[0.5]'", '`[0.5]`. Write {"result": [...]}'),
+        ("""echo '["gamma"]'""", 'Write {"protocol": 1, '),
         (f"{GREET}; read x; yes", "not a JSON object: `y`"),
         (f"{GREET}; read x; yes | tr -d '\\n'", "floods its output, past 4,194,304 bytes: `yyy"),
         (f"{GREET}; read x; yes ''", "blank lines"),
@@ -218,7 +220,18 @@ def test_a_loop_that_misuses_the_environment_is_told_so():
         answer_of(script, Case("td0", CASE.transitions, (0.0,)))
 
 
-@pytest.mark.parametrize(("command", "words"), [(["./absent"], "cannot run"), ("a b", "as a list")])
-def test_a_command_that_cannot_run_is_refused(command, words):
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (["./absent"], "cannot run ./absent: No such file"),
+        ("a b", "as a list"),
+        (["node mine.js"], "leave out the quotes"),
+        (["mine.js"], "put its interpreter first"),
+        (["built"], "write ./built"),
+    ],
+)
+def test_a_command_that_cannot_run_is_refused(tmp_path, command, words):
+    (tmp_path / "mine.js").touch()
+    (tmp_path / "built").touch(0o755)
     with pytest.raises(InputError, match=words):
         Program(command)

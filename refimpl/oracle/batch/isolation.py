@@ -15,6 +15,7 @@ from refimpl.oracle import guard
 from refimpl.oracle.batch.jobs import Job, Result
 from refimpl.oracle.report import Finding, Report
 from refimpl.oracle.sources.processes import TICK, Meter, ending, kill_family, require_posix
+from refimpl.oracle.sources.running import MAIN_GUARD
 
 MEGABYTE = 2**20
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss, in bytes
@@ -139,7 +140,7 @@ class _Watch:
         stop, what = excess or ("crash", ending(status))
         job, settings = self.job, self.job.settings
         if self.shape is None:
-            hint = " Is its training under `if __name__ == '__main__':`?" * (stop == "time-limit")
+            hint = f" Is its training under {MAIN_GUARD}?" * (stop == "time-limit")
             return Result(job.name, None, f"while it was loading, its process {what}.{hint}", stop)
         problem = f"Its process {what}."
         findings = (Finding("process", "fail", problem),)

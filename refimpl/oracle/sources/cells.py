@@ -63,5 +63,5 @@ def _parsed(place: str, source: str) -> Cell:
         except SyntaxError as problem:
             error = syntax_message(problem, place)
         except (ValueError, RecursionError, MemoryError) as problem:
-            error = f"{place} cannot be parsed: {problem or 'it is nested too deeply'}"
+            error = f"{place} cannot be parsed: {str(problem) or 'it is nested too deeply'}"
     return Cell(place, source, error=error)

@@ -42,7 +42,7 @@ class Pipes:
                 command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
             )
         except OSError as error:
-            raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+            raise InputError(f"cannot run {command[0]}: {_why_not(command[0], error)}") from None
         assert process.stdin and process.stdout and process.stderr
         self._streams = (process.stdin, process.stdout, process.stderr)
         self._stdin, self._stdout, self._stderr = (stream.fileno() for stream in self._streams)
@@ -137,3 +137,14 @@ class Pipes:
 
     def _unfinished(self) -> str:
         return f", leaving the line {quote(self._unread)} unfinished" if self._unread else ""
+
+
+def _why_not(word: str, error: OSError) -> str:
+    if os.path.isfile(word):  # noqa: PTH113 (it may be too long for a path)
+        if not os.access(word, os.X_OK):
+            return "it is not executable; compile it, or put its interpreter first, as in node x.js"
+        if "/" not in word:
+            return f"write ./{word} for a program in this folder"
+    if " " in word and isinstance(error, FileNotFoundError):
+        return "no program has that name; leave out the quotes around a command with arguments"
+    return str(error.strerror)

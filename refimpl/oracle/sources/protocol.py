@@ -15,6 +15,7 @@ from refimpl.oracle.sources.text import quote
 
 VERSION = 1
 GREETING = '{"protocol": 1, "asks": [...]}'
+ELSEWHERE = "Send all other output to standard error"
 REPLIES = ("result", "error", "reset", "step")
 # `step_size` is a function, which a line cannot carry.
 ASKABLE = tuple({name: 0 for names in PARAMETERS.values() for name in names if name != "step_size"})
@@ -30,7 +31,7 @@ class Greeting(NamedTuple):
 
 
 def read_greeting(line: bytes) -> Greeting:
-    message = _read_object(line)
+    message = _read_object(line, GREETING)
     if not {"protocol", "asks"} <= set(message) <= {"protocol", *Greeting._fields}:
         raise InputError(f"the program's first line must be {GREETING}, not {quote(line)}")
     if message["protocol"] != VERSION:
@@ -40,7 +41,7 @@ def read_greeting(line: bytes) -> Greeting:
 
 def read_reply(line: bytes) -> tuple[str, Any]:
     """The one member of a line. A result has NaN for null, and an action is an int if whole."""
-    message = _read_object(line)
+    message = _read_object(line, '{"result": [...]}')
     if len(message) != 1 or next(iter(message)) not in REPLIES:
         raise InputError(
             f"the program wrote {quote(line)}; a line must have just one of {', '.join(REPLIES)}"
@@ -70,16 +71,16 @@ def _plain(value: Any) -> Any:
 _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 
-def _read_object(line: bytes) -> dict[str, Any]:
+def _read_object(line: bytes, due: str) -> dict[str, Any]:
     text = line.decode("utf-8-sig", errors="replace")
     try:
         message = parse_json(NOT_FINITE.sub("null", text) if '"result"' in text else text)
     except (InputError, RecursionError):
         message = None
     if not isinstance(message, dict):
+        fix = f"Write {due}" if isinstance(message, list) else ELSEWHERE
         raise InputError(
-            f"the program wrote a line that is not a JSON object: {quote(line)}. "
-            "Send all other output to standard error"
+            f"the program wrote a line that is not a JSON object: {quote(line)}. {fix}"
         )
     return message
 

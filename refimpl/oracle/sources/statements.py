@@ -4,18 +4,21 @@ import __future__
 
 import ast
 import dis
+import warnings
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import cached_property
 from types import CodeType
 from typing import Self
 
 LOOPS = (ast.For, ast.While, ast.AsyncFor)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault"}
 
 
 class Imports:
-    """What a notebook's imports say about its other statements."""
+    """What a file's imports say about its other statements."""
 
     def __init__(self, nodes: Iterable[ast.stmt]) -> None:
         self.modules: set[str] = set()
@@ -39,13 +42,35 @@ class Statement:
     sets: frozenset[str]
 
     @classmethod
-    def of(cls, node: ast.stmt, cell: str, filename: str, imports: Imports) -> Self:
+    def of(cls, node: ast.stmt, filename: str, imports: Imports, cell: str = "") -> Self:
         flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | imports.flags
-        code = compile(ast.Module([node], []), f"{filename}, {cell}", "exec", flags, True)
+        with warnings.catch_warnings(action="ignore"):
+            code = compile(ast.Module([node], []), _joined(filename, cell), "exec", flags, True)
         reads = _names(code, {"LOAD_NAME", "LOAD_GLOBAL"}, {"LOAD_NAME", "LOAD_GLOBAL"})
         sets = {*_names(code, {"STORE_NAME", "STORE_GLOBAL"}, {"STORE_GLOBAL"})}
         sets.update(_changed(node, imports.modules))
-        return cls(f"{cell}, line {node.lineno}", node, code, frozenset(reads), frozenset(sets))
+        place = _joined(cell, f"line {node.lineno}")
+        return cls(place, node, code, frozenset(reads), frozenset(sets))
+
+    @cached_property
+    def calls(self) -> set[str]:
+        return callees(executed(self.node))
+
+    @cached_property
+    def loops(self) -> bool:
+        return any(isinstance(part, LOOPS) for part in executed(self.node))
+
+    @property
+    def functions(self) -> list[ast.FunctionDef]:
+        """Those that it defines, methods included."""
+        return [part for part in executed(self.node) if isinstance(part, ast.FunctionDef)]
+
+    @property
+    def may_make_data(self) -> bool:
+        """Whether what it sets could be changed by a call, as code and plain constants cannot."""
+        if isinstance(self.node, ast.Assign | ast.AnnAssign):
+            return not isinstance(self.node.value, ast.Constant)
+        return not isinstance(self.node, DEFINITIONS)
 
     @property
     def sets_up_imports(self) -> bool:
@@ -64,11 +89,19 @@ def executed(node: ast.AST) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(part)
 
 
-def callee(node: ast.AST) -> str | None:
-    """The name of the function or method, if this is a call."""
-    if not isinstance(node, ast.Call):
-        return None
-    return getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+def callees(parts: Iterable[ast.AST]) -> set[str]:
+    """The names of the functions and methods that are called."""
+    called = (part.func for part in parts if isinstance(part, ast.Call))
+    return {getattr(f, "id", None) or getattr(f, "attr", "") for f in called}
+
+
+def defined_names(nodes: Iterable[ast.stmt]) -> list[str]:
+    """Of the functions and classes, once each."""
+    return list({n.name: 0 for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)})
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
 
 
 def _names(code: CodeType, here: set[str], inside: set[str]) -> Iterator[str]:

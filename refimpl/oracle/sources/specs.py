@@ -1,0 +1,72 @@
+"""How a candidate is named: `file.py:function`, `notebook.ipynb:function` or `module:function`."""
+
+import glob
+import os
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from refimpl.errors import InputError
+from refimpl.oracle.sources.cells import read_cells
+from refimpl.oracle.sources.scripts import parse_script
+from refimpl.oracle.sources.statements import defined_names
+
+SUFFIXES = (".py", ".ipynb")
+OTHER_LANGUAGES = (".c", ".cpp", ".cs", ".go", ".java", ".jl", ".js", ".m", ".r", ".rs", ".ts")
+FORMS = "file.py:function, notebook.ipynb:function or module:function"
+
+
+def split(spec: str) -> tuple[str, str]:
+    """The place and the name. Two colons, as pytest has them, count as one."""
+    place, _, name = spec.rpartition(":")
+    if not place or not all(part.isidentifier() for part in name.split(".")):
+        raise InputError(f"{spec!r} names no function: {_how_to_name(spec)}")
+    place = place.removesuffix(":")
+    if Path(place).suffix.lower() in OTHER_LANGUAGES and os.path.isfile(place):  # noqa: PTH113
+        raise InputError(
+            f"{place} is not Python. To check a program, put -- before the command that runs it"
+        )
+    if "/" in place and os.path.isdir(place):  # noqa: PTH112 (it may be too long for a path)
+        raise InputError(f"{place} is a folder: {_how_to_name(place, name)}")
+    return place, name
+
+
+def expand(specs: str | Iterable[str]) -> list[str]:
+    """The candidates that these name, once each. Wildcards give their files in order."""
+    listed = [specs] if isinstance(specs, str) else specs
+    return list(dict.fromkeys(match for spec in listed for match in _matches(spec)))
+
+
+def _matches(spec: str) -> list[str]:
+    place, name = split(spec)
+    if place == glob.escape(place) or Path(place).exists():
+        return [spec]
+    if not (paths := _files(place)):
+        folder, file = os.path.split(place)
+        deeper = os.path.join(folder, "**", file)  # noqa: PTH118 (it is a pattern)
+        hint = f"; {deeper} looks in the folders below" if folder and _files(deeper) else ""
+        raise InputError(f"no file matches {place}{hint}")
+    return [f"{path}:{name}" for path in paths]
+
+
+def _files(pattern: str) -> list[str]:
+    return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (it may be absolute)
+
+
+def _how_to_name(place: str, name: str = "FUNCTION") -> str:
+    path = Path(place)
+    with suppress(InputError, OSError, RecursionError):
+        if path.is_dir():
+            pattern = shlex.quote(f"{path}/**/*.py:{name}")
+            return f"write {pattern} for the files in it, or the same with .ipynb"
+        if path.suffix.lower() in SUFFIXES and (names := _defined_in(path)):
+            others = f". It also has {', '.join(names[:-1][:12])}" * (len(names) > 1)
+            return f"add one, as in {shlex.quote(f'{place}:{names[-1]}')}{others}"
+    return f"write {FORMS}, or put -- before a program"
+
+
+def _defined_in(path: Path) -> list[str]:
+    if path.suffix.lower() == ".py":
+        return defined_names(parse_script(path).body)
+    return defined_names(node for cell in read_cells(path) for node in cell.statements)
