@@ -1,12 +1,12 @@
 """The oracle in pytest: one line gives a test for each group of probes."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from typing import Any
 
 import pytest
 
-from refimpl.errors import require_known
+from refimpl.errors import InputError, require_known
 from refimpl.oracle import Report, check
 from refimpl.oracle.families import NAMES
 from refimpl.oracle.groups import groups_for
@@ -15,7 +15,7 @@ from refimpl.oracle.signature import name_of
 
 def parametrize_with_checks(
     candidate: Callable[..., Any], algorithm: str, **options: Any
-) -> pytest.MarkDecorator:
+) -> Callable[[Callable[..., Any]], Any]:
     """Parametrise a test over `check`, a function that raises if its group of probes fails.
 
         @parametrize_with_checks(train, "q-learning")
@@ -24,29 +24,50 @@ def parametrize_with_checks(
 
     The options are those of `refimpl.check`. The candidate is checked once, by the first test that
     runs, since a mistake is named from all groups together. A group that does not apply is skipped.
+    A test that never calls `check` fails.
     """
     require_known("algorithm", algorithm, NAMES)
     told: dict[str, str] = {}
 
     @cache
-    def report() -> Report:
-        return check(candidate, algorithm, **options)
+    def outcome() -> Report | InputError:
+        try:
+            return check(candidate, algorithm, **options)
+        except InputError as error:
+            return error
 
-    def check_of(group: str) -> Callable[[], None]:
-        def check_group() -> None:
-            __tracebackhide__ = True
-            verdict = report().groups.get(group)
-            if verdict is None:
-                pytest.skip(f"no probe of the group {group!r} ran on {name_of(candidate)}")
-            if verdict != "pass":
-                first = told.setdefault("in", group)  # the whole report is shown once
-                brief = (
-                    f"{verdict}: {report().fault or 'no mistake named'}. See the test {first!r}."
-                )
-                pytest.fail(str(report()) if first == group else brief, pytrace=False)
-
-        return check_group
+    def judge(group: str) -> None:
+        __tracebackhide__ = True
+        if isinstance(report := outcome(), InputError):
+            whole, brief = f"error: {report}", "error"
+        elif (verdict := report.groups.get(group)) is None:
+            pytest.skip(f"no probe of the group {group!r} ran on {name_of(candidate)}")
+        elif verdict == "pass":
+            return
+        else:
+            whole, brief = str(report), f"{verdict}: {report.fault or 'no mistake named'}"
+        first = told.setdefault("in", group)  # the whole report is shown once
+        pytest.fail(whole if first == group else f"{brief}. See the test {first!r}.", pytrace=False)
 
     groups = [group.name for group in groups_for(algorithm)]
     ids = [f"{algorithm}-{group.replace(' = ', '=').replace(' ', '-')}" for group in groups]
-    return pytest.mark.parametrize("check", [check_of(group) for group in groups], ids=ids)
+
+    def decorate(test: Callable[..., Any]) -> Any:
+        @wraps(test)
+        def checked(*arguments: Any, check: str, **fixtures: Any) -> None:
+            __tracebackhide__ = True
+            called = False
+
+            def check_group() -> None:
+                nonlocal called
+                __tracebackhide__ = True
+                called = True
+                judge(check)
+
+            test(*arguments, check=check_group, **fixtures)
+            if not called:
+                pytest.fail("nothing was checked: the test must call check()", pytrace=False)
+
+        return pytest.mark.parametrize("check", groups, ids=ids)(checked)
+
+    return decorate

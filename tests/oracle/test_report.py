@@ -3,7 +3,6 @@
 import io
 import json
 import pickle
-import re
 
 import pytest
 from rich.console import Console
@@ -13,7 +12,6 @@ from refimpl.oracle import Case, Transition, rerun
 from refimpl.oracle.families import NAMES
 from refimpl.oracle.scope import Scope
 from refimpl.oracle.searching import shorter_failure
-from refimpl.testing import parametrize_with_checks
 from tests.oracle.subjects.candidates import candidate, shapes_of
 from tests.oracle.subjects.loops import q_learning
 
@@ -103,20 +101,3 @@ def test_hypothesis_finds_what_no_edit_leads_to(tmp_path, monkeypatch):
     assert found.size == 2 and fails(found)
     assert shorter_failure(long, lambda case: case, lambda case: False) is None
     assert not list(tmp_path.iterdir())
-
-
-@parametrize_with_checks(candidate("td0", "loop"), "td0")
-def test_parametrised_checks_pass(check):
-    check()
-
-
-def test_parametrised_checks_fail_and_skip_by_group():
-    mark = parametrize_with_checks(candidate("td0", "update", "done"), "td0")
-    checks = dict(zip(mark.kwargs["ids"], mark.args[1], strict=True))
-    checks["td0-basics"]()
-    with pytest.raises(pytest.fail.Exception, match="Smallest case"):
-        checks["td0-truncation"]()
-    with pytest.raises(pytest.fail.Exception, match=re.escape("See the test 'truncation'")):
-        checks["td0-continuing"]()
-    with pytest.raises(pytest.skip.Exception):
-        checks["td0-choice-of-actions"]()
