@@ -3,15 +3,18 @@
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from refimpl.cli import commands
 from refimpl.cli.terminal import BAD_INPUT
 from refimpl.errors import InputError
+from refimpl.output import printable
 
 app = typer.Typer(
     help="Is this reinforcement-learning code right?",
+    epilog="Exit status: 0 pass, 1 fail or conditional, 2 bad usage or input, 3 inconclusive.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,14 +23,28 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("refimpl", version("refimpl"))
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool,
+    typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+]
+
+
 @app.callback()
-def _group() -> None:
-    """Exit status: 0 pass, 1 fail or conditional, 2 bad usage or input, 3 inconclusive."""
+def _group(_: Version = False) -> None:
+    """Holds the options that come before a command."""
 
 
 def main() -> None:
     try:
         app(prog_name="refimpl")
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -27,7 +27,8 @@ def show(results: Sequence[Result]) -> None:
     if errors := [row for row in rows if row.verdict == "error"]:
         console.print("Could not be checked", style="bold")
         for row in errors:
-            console.print(f"  {row.candidate}\n    {row.detail}", soft_wrap=True)
+            detail = row.detail.removeprefix(f"{row.candidate.rpartition(':')[0]}: ")
+            console.print(f"  {row.candidate}\n    {detail}", soft_wrap=True)
         console.print()
     if causes := count_causes(rows):
         counts = _table(Column("count", justify="right"), Column("cause"))

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 
 BAD_INPUT = 2
 
+Problem = Annotated[
+    str,
+    typer.Argument(
+        help="A built-in name such as zhao or cliff, a Gymnasium id, or a .json, .csv or .txt file."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Gamma = Annotated[float | None, typer.Option(help="The discount, in place of the problem's own.")]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from refimpl.comparison import greedy
-from refimpl.comparison.layouts import misplacement
+from refimpl.comparison.mix_ups import mix_ups
 from refimpl.comparison.result import Comparison, Distance, Entry
 from refimpl.errors import InputError, require_count
 from refimpl.files import Table, read_policy, read_table
@@ -21,7 +21,7 @@ USUAL_EPSILONS = (0.05, 0.1, 0.2)
 
 
 def compare(
-    problem: MDP | str,
+    problem: Any,
     table: Any,
     *,
     gamma: float | None = None,
@@ -33,7 +33,7 @@ def compare(
     """Judge learned state or action values against the optimal ones, or another limit.
 
     Args:
-        problem: A model, or a name or file that `refimpl.problems.load` takes.
+        problem: A model, or a name, file or environment that `refimpl.problems.load` takes.
         table: A .csv, .json or .npy file, an array, lists, a dict or a data frame.
         gamma: The discount, in place of the problem's own.
         epsilon: Judge against the best ε-greedy policy's values, which Sarsa learns.
@@ -45,8 +45,7 @@ def compare(
     if not (isinstance(tolerance, Real) and 0 < tolerance < 1):
         raise InputError(f"tolerance must be a fraction between 0 and 1, not {tolerance!r}")
     require_count("worst", worst, least=1)
-    mdp = problem if isinstance(problem, MDP) else load(problem, gamma)
-    mdp = mdp if gamma is None else mdp.with_gamma(gamma)
+    mdp = load(problem, gamma)
     learned = read_table(table, mdp)
     values, on_actions = learned.values, learned.values.ndim == 2
     judged = mdp.reachable[:, None] & mdp.available if on_actions else mdp.reachable
@@ -67,8 +66,8 @@ def compare(
     passed = error <= tolerance * scale
 
     notes = _notes(mdp, learned, judged)
-    if not passed and (hint := misplacement(mdp, values, exact, judged)):
-        notes.insert(0, hint)
+    if not passed:
+        notes[:0] = mix_ups(mdp, values, exact, judged, limits[target] is optimum)
     actions = greedy.greedy_actions(mdp, values)
     try:
         loss = greedy.loss(mdp, actions, optimum)

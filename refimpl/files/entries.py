@@ -1,21 +1,15 @@
 """Numbers with their labels, or in an array, laid out over a model's states and actions."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from refimpl.errors import InputError
-from refimpl.files.names import Codes, Place, folded, numeral, tidy
-from refimpl.files.source import suggestion
+from refimpl.files.labels import LACKING, Label, action_indices, are_names, indices
+from refimpl.files.names import Place
 from refimpl.mdp import MDP
-from refimpl.mdp.arrays import Flags, Floats, Ints, first_true, owners
-
-Label = int | str  # an int is a position; text is a name, or failing that a number
-_LACKING = -1
-_PREFIX = re.compile(r"(?i)(?:state|action|[saq])[ _]?(?=[0-9])")
+from refimpl.mdp.arrays import Flags, Floats, first_true
 
 
 @dataclass(frozen=True)
@@ -72,12 +66,12 @@ def from_entries(entries: Entries, mdp: MDP) -> Table:
         raise InputError("the table has no entries")
     if entries.actions is not None:
         _refuse_other_layouts(len(set(entries.states)), len(set(entries.actions)), mdp)
-    state = _numbers("state", entries.states, mdp.state_names, mdp.n_states, entries.place)[0]
+    state = indices("state", entries.states, mdp.state_names, mdp.n_states, entries.place)[0]
     if entries.actions is None:
         values, slot, kept = np.zeros(mdp.n_states), state, np.arange(len(state))
     else:
-        action = _actions(entries.actions, state, mdp, entries.place)
-        lacking = action == _LACKING
+        action = action_indices(entries.actions, state, mdp, entries.place)
+        lacking = action == LACKING
         if (bad := first_true(lacking & ~_is_padding(entries.values))) is not None:
             error = _lacks(mdp, state[bad], entries.actions[bad], entries.values[bad])
             raise InputError(f"{entries.place(bad)}: {error}")
@@ -99,7 +93,7 @@ def refuse_numbering_from_one(entries: Entries, table: Table, mdp: MDP) -> None:
         ("state", entries.states, mdp.state_names, mdp.reachable[0] and absent[0].all()),
         ("action", entries.actions, mdp.action_names, absent[:, 0].all()),
     ):
-        if unused and labels and not _are_names(labels[:1], names):
+        if unused and labels and not are_names(labels[:1], names):
             raise InputError(
                 f"the table has no {kind} 0, so it may be numbered from 1; number {kind}s from 0, "
                 f"and list {kind} 0 even if its values are 0"
@@ -130,76 +124,3 @@ def _refuse_other_layouts(rows: int, columns: int, mdp: MDP) -> None:
             f"the table is {rows} × {columns}, like the grid, but has labels; give state values "
             "as the grid's rows without labels, or list every state"
         )
-
-
-def position(label: Label) -> int | None:
-    """The number in 3, '3', 's3' or 'action_3'."""
-    if isinstance(label, int):
-        return label
-    return numeral(_PREFIX.sub("", label, count=1) if _PREFIX.match(label) else label)
-
-
-def _spellings(names: Sequence[str]) -> dict[str, int]:
-    """Each distinct name's index, also under its folded form where that is one name's alone."""
-    distinct = dict.fromkeys(names)
-    loose: dict[str, int] = {}
-    for index, name in enumerate(distinct):
-        key = folded(tidy(name))
-        loose[key] = _LACKING if key in loose else index
-    exact = {tidy(name): index for index, name in enumerate(distinct)}
-    return {key: index for key, index in loose.items() if index != _LACKING} | exact
-
-
-def _look_up(label: Label, spellings: dict[str, int]) -> int | None:
-    if isinstance(label, int):
-        return None
-    keys = label, folded(label), str(numeral(label)) if label[:1].isdigit() else label
-    return next((spellings[key] for key in keys if key in spellings), None)
-
-
-def _are_names(labels: Sequence[Label], names: Sequence[str] | None) -> bool:
-    return names is not None and _look_up(labels[0], _spellings(names)) is not None
-
-
-def _numbers(
-    kind: str, labels: Sequence[Label], names: Sequence[str] | None, count: int, place: Place
-) -> tuple[Ints, bool]:
-    """Each label's index among the distinct names, or else its number; and which it was."""
-    codes = Codes()
-    code = codes.of(labels)
-    distinct: list[Any] = list(codes.labels())
-    spellings = _spellings(names or ())
-    found = [_look_up(label, spellings) for label in distinct]
-    named = any(index is not None for index in found)  # names and numbers never mix
-    if not named:
-        found = [n if n is not None and 0 <= n < count else None for n in map(position, distinct)]
-    if None in found:
-        label = distinct[bad := found.index(None)]
-        known = f"numbered 0..{count - 1}" + (f", or named {_some(names)}" if names else "")
-        from_one = position(label) == count and 0 not in found and not named
-        hint = " The table looks numbered from 1." if from_one else ""
-        raise InputError(
-            f"{place(int((code == bad).argmax()))}: there is no {kind} {label!r:.80}; the {kind}s "
-            f"are {known}.{hint or suggestion(str(label), list(names or ()))}"
-        )
-    return np.array(found, np.int64)[code], named
-
-
-def _some(names: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(f"{name!r:.40}" for name in distinct[:6]) + " and so on" * (len(distinct) > 6)
-
-
-def _actions(labels: Sequence[Label], state: Ints, mdp: MDP, place: Place) -> Ints:
-    """Each entry's action, or `_LACKING` where its state has none of that name or number."""
-    names = mdp.action_names
-    index, named = _numbers("action", labels, names, mdp.n_actions, place)
-    if not (named and names):
-        return np.where(index < mdp.action_counts[state], index, _LACKING)
-    owner = owners(mdp.first_pair)
-    action = np.arange(mdp.n_pairs) - mdp.first_pair[owner]
-    name = Codes().of(names)
-    keys = owner * len(names) + (name if len(names) == mdp.n_pairs else name[action])
-    order, wanted = np.argsort(keys), state * len(names) + index
-    pair = order[np.searchsorted(keys[order], wanted) % mdp.n_pairs]
-    return np.where(keys[pair] == wanted, action[pair], _LACKING)

@@ -9,10 +9,10 @@ from typing import Any, TextIO
 import numpy as np
 
 from refimpl.errors import InputError
+from refimpl.files.formats import MODEL_FORMAT, VERSION
 from refimpl.files.names import Codes, Place, folded, heading, tidy
 from refimpl.files.numbers import Numbers, number
 from refimpl.files.sheets import Row, Sheet, escape, require_declared_format, unescape
-from refimpl.files.source import MODEL_FORMAT, VERSION
 from refimpl.files.transitions import BLOCK, COLUMNS, Settings, Transitions
 from refimpl.mdp import Grid
 from refimpl.mdp.arrays import Flags, Ints

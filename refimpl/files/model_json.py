@@ -9,20 +9,16 @@ import numpy as np
 from msgspec import UNSET, UnsetType
 
 from refimpl.errors import InputError
+from refimpl.files.formats import MAX_TRANSITIONS, MODEL_FORMAT, VERSION, require_format
 from refimpl.files.names import Codes, tidy
-from refimpl.files.source import (
-    MAX_TRANSITIONS,
-    MODEL_FORMAT,
-    VERSION,
-    not_json,
-    parse_json,
-    require_format,
-)
+from refimpl.files.source import not_json, parse_json
 from refimpl.files.transitions import BLOCK, COLUMNS, Settings, Transitions
 from refimpl.mdp import Grid
 
 Label = str | int | float
 T = TypeVar("T")
+_TRANSITION = f"A transition has {', '.join(COLUMNS)}"
+_LAYOUT = 'Write {"gamma": 0.9, "transitions": [...]}. ' + _TRANSITION
 
 
 class _Transition(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -138,6 +134,8 @@ def _invalid(error: msgspec.DecodeError, within: str = "") -> InputError:
     reason, _, path = str(error).partition(" - at `$")
     place = (within + path.rstrip("`")).lstrip(".") or "not a model"
     reason = repr(reason[:200])[1:-1].replace("`", "'")  # it may quote a key of the file's
+    if " field " in reason and not path:
+        reason += f". {_TRANSITION if within else _LAYOUT}"
     return InputError(f"{place}: {reason}")
 
 

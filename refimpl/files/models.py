@@ -10,8 +10,10 @@ import numpy as np
 
 from refimpl.errors import InputError
 from refimpl.files import model_csv, model_json
-from refimpl.files.source import MAX_MODEL_BYTES, naming, read_text
-from refimpl.files.transitions import Settings, build
+from refimpl.files.building import build
+from refimpl.files.formats import MAX_MODEL_BYTES, other_format
+from refimpl.files.source import naming, read_text
+from refimpl.files.transitions import Settings
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import owners
 from refimpl.output import whole_file
@@ -43,7 +45,7 @@ def write_model(mdp: MDP, path: str | os.PathLike[str]) -> None:
 
 def _format(file: Path) -> ModuleType:
     if file.suffix.lower() not in _FORMATS:
-        raise InputError("a model must be a .json or .csv file")
+        raise other_format(file, "a model must be a .json or .csv file")
     return _FORMATS[file.suffix.lower()]
 
 

@@ -8,9 +8,9 @@ from operator import not_
 from typing import NamedTuple
 
 from refimpl.errors import InputError
+from refimpl.files.formats import MAX_TRANSITIONS, require_format
 from refimpl.files.names import heading
 from refimpl.files.numbers import number
-from refimpl.files.source import MAX_TRANSITIONS, require_format
 
 MAX_LINES = MAX_TRANSITIONS
 MAX_CELLS = 10 * MAX_LINES

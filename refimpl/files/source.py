@@ -1,4 +1,4 @@
-"""What every reader starts from: size limits, text, JSON, format versions and error messages."""
+"""What every reader starts from: a file's bytes, text or JSON, and its name in each error."""
 
 import json
 from collections import Counter
@@ -9,14 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from refimpl.errors import InputError
-
-VERSION = 1
-MODEL_FORMAT = "refimpl-model"
-TABLE_FORMAT = "refimpl-table"
-
-MAX_MODEL_BYTES = 2**29
-MAX_TRANSITIONS = 5_000_000
-MAX_ENTRIES = 20_000_000  # states × actions, the size of every Q table made for the model
 
 
 @contextmanager
@@ -74,17 +66,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise InputError(f"the key {key!r:.80} appears twice in one object")
     return members
-
-
-def require_format(wanted: str, found: object, version: object) -> None:
-    if found != wanted:
-        raise InputError(f"the format is {found!r:.80}, not {wanted!r}")
-    if version not in (VERSION, str(VERSION)):
-        shown = f"{version!r:.40}".strip("'").removesuffix(".0") or "missing"
-        raise InputError(
-            f"the file has format version {shown}, and this refimpl reads version {VERSION}; "
-            "a later version needs a later refimpl"
-        )
 
 
 def suggestion(name: str, known: list[str]) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from refimpl.errors import InputError
-from refimpl.files.entries import Entries, Label, holds_actions, position
+from refimpl.files.entries import Entries, holds_actions
+from refimpl.files.labels import Label, position
 from refimpl.files.names import Place, folded, numeral
 from refimpl.files.numbers import Numbers, number
 from refimpl.files.table_sheet import ADD_HEADER, TableSheet, counts_from
@@ -19,6 +20,8 @@ _MAY_BE_ONE_NUMBER = re.compile(r"[-−]?\d+,\d+([eE][-+]?\d+)?")
 
 def parse(text: str, mdp: MDP, choices: bool) -> Entries | Floats:
     """With `choices`, a single column holds the action that each state takes."""
+    if text.lstrip().startswith(("[[", "array([")):
+        raise InputError("this is a printed array; save it by numpy.save, or as a .json file")
     sheet = TableSheet(text, mdp, choices)
     if sheet.header:
         return _headed(sheet, sheet.header)
@@ -34,7 +37,7 @@ def _headed(sheet: TableSheet, header: list[str]) -> Entries | Floats:
             raise InputError(f"the header has two columns for the {role}")
     state = roles.index("state") if "state" in roles else None
     if state is None and len(header) > 1 and roles[0] in ("index", "other"):
-        state = 0
+        state = None if roles == ["other"] * sheet.mdp.n_actions and _holds_values(sheet) else 0
     # A column that may say whose row it is cannot be ignored, unless another one says so.
     rest = [i for i, role in enumerate(roles) if i != state and (role != "index" or state is None)]
     placed = state is not None or not any(
@@ -59,6 +62,12 @@ def _headed(sheet: TableSheet, header: list[str]) -> Entries | Floats:
 def _holds_states(sheet: TableSheet, column: int) -> bool:
     cell = sheet.rows[0].cells[column].strip()
     return cell in sheet.state_names or position(cell) is not None
+
+
+def _holds_values(sheet: TableSheet) -> bool:
+    """Whether the first column has a number that cannot be a state."""
+    cells = set(sheet.column(0)) - sheet.state_names
+    return any(number(cell) is not None and numeral(cell) is None for cell in cells)
 
 
 def _starts_with_states(sheet: TableSheet) -> bool:

@@ -1,6 +1,7 @@
 """A table as Python or JSON holds it: an array, lists, dicts, records or a data frame."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -8,14 +9,19 @@ from typing import Any
 import numpy as np
 
 from refimpl.errors import InputError
-from refimpl.files.entries import Entries, Label
+from refimpl.files.entries import Entries
+from refimpl.files.formats import TABLE_FORMAT, VERSION, require_format
+from refimpl.files.labels import Label
 from refimpl.files.names import heading, tidy
-from refimpl.files.source import TABLE_FORMAT, VERSION, parse_json, require_format
+from refimpl.files.source import parse_json
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats, as_floats
 
 _Entry = tuple[Label, Label | None, Any]
 _NOT_FINITE = {"nan", "inf", "-inf", "infinity", "-infinity"}  # strict JSON has them only as text
+# JSON keys are text, so Python's (state, action) is saved as str() shows it.
+_PART = r"(?:(?:np\.u?int\d+\()?(\d+)\)?|'([^']+)')"
+_PAIR = re.compile(rf"\({_PART}, ?{_PART}\)")
 
 
 def parse(text: str, mdp: MDP, choices: bool) -> Entries | Floats:
@@ -45,7 +51,9 @@ def gather(data: Any, mdp: MDP, choices: bool) -> Entries | Floats:
         return _entries(_keyed(data.items(), mdp), choices)
     if not isinstance(data, list | tuple):
         if not hasattr(data, "__array__"):
-            raise InputError(f"a table is an array, a list or a dict, not {data!r:.80}")
+            parts = " or ".join(f".{part}" for part in ("table", "q", "v") if hasattr(data, part))
+            found = f"a {type(data).__name__}; give its {parts}" if parts else f"{data!r:.80}"
+            raise InputError(f"a table is an array, a list or a dict, not {found}")
         return as_floats("the table", data)
     if data and all(isinstance(item, Mapping) and "state" in _fields(item) for item in data):
         return _entries(map(_record, data), choices)
@@ -77,8 +85,10 @@ def _label(key: object) -> Label:
 
 
 def _keyed(items: Iterable[tuple[Any, Any]], mdp: MDP) -> Iterator[_Entry]:
-    lengths = set(mdp.action_counts.tolist())
+    lengths, names = set(mdp.action_counts.tolist()), set(mdp.state_names or ())
     for key, item in items:
+        if isinstance(key, str) and key not in names and (pair := _PAIR.fullmatch(key)):
+            key = tuple(filter(None, pair.groups()))
         state = _label(key)
         if isinstance(key, tuple) and len(key) == 2:
             yield _label(key[0]), _label(key[1]), item
@@ -86,7 +96,10 @@ def _keyed(items: Iterable[tuple[Any, Any]], mdp: MDP) -> Iterator[_Entry]:
             yield from ((state, _label(action), value) for action, value in item.items())
         elif isinstance(item, list | tuple) or (hasattr(item, "ndim") and item.ndim > 0):
             if len(item) not in lengths:
-                raise InputError(f"[{key!r:.80}] has {len(item)} values, not {mdp.n_actions}")
+                whole = "; if it is the table, save it alone" * (len(item) == mdp.n_states)
+                raise InputError(
+                    f"[{key!r:.80}] has {len(item)} values, not {mdp.n_actions}{whole}"
+                )
             yield from ((state, action, value) for action, value in enumerate(item))
         else:
             yield state, None, item

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import islice
 
 from refimpl.errors import InputError
-from refimpl.files.entries import position
+from refimpl.files.formats import TABLE_FORMAT
+from refimpl.files.labels import position
 from refimpl.files.names import folded, heading, numeral, tidy
 from refimpl.files.numbers import number
 from refimpl.files.sheets import Row, Sheet, require_declared_format, unescape
-from refimpl.files.source import TABLE_FORMAT
 from refimpl.mdp import MDP
 
 ADD_HEADER = "add a header such as 'state,value', or one that names the actions"

@@ -17,6 +17,7 @@ from refimpl.files.entries import (
     from_entries,
     refuse_numbering_from_one,
 )
+from refimpl.files.formats import other_format
 from refimpl.files.source import naming, read_bytes, read_text
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats, as_floats, first_true
@@ -38,6 +39,8 @@ def read_policy(source: Any, mdp: MDP) -> Floats:
     """[S, A] probabilities, from "uniform" or from a table of actions or of probabilities."""
     if isinstance(source, str) and source == "uniform":
         return mdp.uniform_policy()
+    if isinstance(source, str) and not Path(source).suffix:
+        raise InputError(f"a policy is 'uniform' or a file, not {source!r:.80}")
     return _read(source, mdp, _policy, choices=True)
 
 
@@ -49,7 +52,8 @@ def _read(source: Any, mdp: MDP, finish: Callable[[Entries | Floats, MDP], T], c
         if (suffix := path.suffix.lower()) == ".npy":
             return finish(_array(read_bytes(path, limit)), mdp)
         if suffix not in _PARSERS:
-            raise InputError("a table must be a .csv, .json or .npy file; nothing is unpickled")
+            unsafe = "; nothing is unpickled" * (suffix in (".pkl", ".pickle", ".pt"))
+            raise other_format(path, f"a table must be a .csv, .json or .npy file{unsafe}")
         return finish(_PARSERS[suffix](read_text(path, limit), mdp, choices), mdp)
 
 

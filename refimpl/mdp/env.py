@@ -9,8 +9,13 @@ import numpy as np
 
 from refimpl.errors import InputError
 from refimpl.mdp.arrays import Floats
-from refimpl.mdp.model import MDP, Table
+from refimpl.mdp.model import MDP
 from refimpl.mdp.simulator import Simulator
+
+
+def table_of_dicts(mdp: MDP) -> dict[int, dict[int, Any]]:
+    """`P` as Gymnasium has it, so that `for state in P` and `P.items()` work."""
+    return {state: dict(enumerate(actions)) for state, actions in enumerate(mdp.to_table())}
 
 
 class ModelEnv(gymnasium.Env[int, int]):
@@ -31,8 +36,8 @@ class ModelEnv(gymnasium.Env[int, int]):
         self._masked = mdp.n_pairs < mdp.n_states * mdp.n_actions
 
     @cached_property
-    def P(self) -> Table:
-        return self.mdp.to_table()
+    def P(self) -> Any:
+        return table_of_dicts(self.mdp)
 
     @property
     def initial_state_distrib(self) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from refimpl.errors import InputError
-from refimpl.mdp.layout import Grid
+from refimpl.mdp.layout import FROZEN, Grid
 from refimpl.mdp.model import MDP
 
 TRIAL_STEPS = 4000
@@ -20,6 +20,8 @@ Outcome = tuple[int, float, bool]
 
 
 def read_environment(env: Any, gamma: float) -> MDP:
+    if isinstance(env, str):
+        raise InputError(f"give an environment, gymnasium.make({env!r}), and not its id")
     core = getattr(env, "unwrapped", env)
     name = getattr(getattr(env, "spec", None), "id", type(core).__name__)
     if not hasattr(core, "P"):
@@ -34,6 +36,11 @@ def read_environment(env: Any, gamma: float) -> MDP:
             _require_agreement(mdp, state, action, seen)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} cannot be played by Gymnasium's API ({error}); "
+            "MDP.from_table(env.P, gamma) takes its table on trust"
+        ) from error
     return _with_drawing(mdp, core)
 
 
@@ -93,7 +100,7 @@ def _require_agreement(mdp: MDP, state: int, action: int, seen: Counter[Outcome]
 def _with_drawing(mdp: MDP, core: Any) -> MDP:
     kind = type(core).__name__
     if kind == "FrozenLakeEnv":
-        rows = tuple(row.tobytes().decode().replace("F", ".") for row in core.desc)
+        rows = tuple(row.tobytes().decode().replace(FROZEN, ".") for row in core.desc)
         return replace(mdp, grid=Grid(rows, "←↓→↑"), action_names=("left", "down", "right", "up"))
     if kind == "CliffWalkingEnv":
         grid = Grid(("." * 12,) * 3 + ("S" + "C" * 10 + "G",))

@@ -12,6 +12,7 @@ CELLS = {
     "C": "cliff",
     "#": "wall",
 }
+FROZEN = "F"  # an open cell in a map of FrozenLake
 ENDING_CELLS = "GH"
 VACANT_CELLS = "GHC#"  # an agent never acts in these
 

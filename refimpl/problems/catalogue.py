@@ -1,19 +1,23 @@
 """A model by its built-in name, its Gymnasium id or its file."""
 
+import ast
 import os
 import warnings
 from collections.abc import Callable
-from contextlib import closing
-from difflib import get_close_matches
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from refimpl.errors import InputError
+from refimpl.files import read_model
+from refimpl.files.source import suggestion
 from refimpl.mdp import MDP
 from refimpl.problems import textbook
 from refimpl.problems.grids import read_grid
 
 GYMNASIUM_GAMMA = 0.99  # an environment states no discount
+SUFFIXES = (".json", ".csv", ".tsv", ".txt")
 
 PROBLEMS: dict[str, Callable[[], MDP]] = {
     "zhao": textbook.zhao_grid,
@@ -29,38 +33,59 @@ PROBLEMS: dict[str, Callable[[], MDP]] = {
 }
 
 
-def load(name: str | os.PathLike[str], gamma: float | None = None) -> MDP:
-    """A built-in problem, a Gymnasium id, a .json or .csv model, or a grid in a .txt file.
+def load(name: Any, gamma: float | None = None) -> MDP:
+    """A built-in problem, a Gymnasium id or environment, a .json or .csv model, or a .txt grid.
 
-    `gamma` replaces the problem's own discount, which for a Gymnasium environment is 0.99.
+    An id may have arguments: `FrozenLake-v1(is_slippery=False)`. `gamma` replaces the problem's
+    own discount, which for a Gymnasium environment is 0.99.
     """
-    name = os.fspath(name)
-    if name in PROBLEMS:
-        mdp = PROBLEMS[name]()
-        return mdp if gamma is None else mdp.with_gamma(gamma)
-    if Path(name).suffix.lower() == ".txt":
+    if isinstance(name, str) and name in PROBLEMS:
+        name = PROBLEMS[name]()
+    if isinstance(name, MDP):
+        return name if gamma is None else name.with_gamma(gamma)
+    discount = GYMNASIUM_GAMMA if gamma is None else gamma
+    if hasattr(name, "step"):
+        return MDP.from_gymnasium(name, discount)
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(
+            "a problem is a name, a file, an MDP or a Gymnasium environment, and this one's type "
+            f"is {type(name).__name__}"
+        )
+    if (suffix := Path(name).suffix.lower()) == ".txt":
         return read_grid(name, gamma)
-    if Path(name).suffix.lower() in (".json", ".csv", ".tsv") or os.path.isfile(name):  # noqa: PTH113
-        from refimpl.files import read_model
-
+    if suffix in SUFFIXES or os.path.isfile(name):  # noqa: PTH113 (it may be too long for a path)
         return read_model(name, gamma)
-    return _from_gymnasium(name, GYMNASIUM_GAMMA if gamma is None else gamma)
+    with closing(_make(os.fspath(name))) as env:
+        return MDP.from_gymnasium(env, discount)
 
 
-def _from_gymnasium(name: str, gamma: float) -> MDP:
+def _make(call: str) -> Any:
     import gymnasium
 
+    name, bracket, rest = call.partition("(")
     if ":" not in name and name not in gymnasium.registry:
-        nearest = get_close_matches(name, [*PROBLEMS, *gymnasium.registry], n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        files = [f"{name}{suffix}" for suffix in SUFFIXES if os.path.isfile(name + suffix)]  # noqa: PTH113
+        hint = suggestion(name, files or [*PROBLEMS, *gymnasium.registry])
         raise InputError(
             f"unknown problem {name!r}.{hint} Give a Gymnasium id, a .json, .csv or .txt file, "
             f"or one of: {', '.join(PROBLEMS)}"
         )
+    arguments = _arguments(rest) if bracket else {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            env = gymnasium.make(name)
-    except (gymnasium.error.Error, ImportError, ValueError, TypeError) as error:
-        raise InputError(f"Gymnasium cannot make {name!r}: {error}") from None
-    with closing(env):
-        return MDP.from_gymnasium(env, gamma)
+            return gymnasium.make(name, **arguments)
+    except Exception as error:  # an environment answers a wrong argument in any way it likes
+        reason = f"{type(error).__name__}: {error}"
+        raise InputError(f"Gymnasium cannot make {call!r}: {reason:.300}") from None
+
+
+def _arguments(rest: str) -> dict[str, Any]:
+    """From what follows the opening bracket. Only literals are read, and nothing is run."""
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        match ast.parse(f"make({rest}", mode="eval").body:
+            case ast.Call(ast.Name(), [], keywords):
+                return {str(word.arg): ast.literal_eval(word.value) for word in keywords}
+    raise InputError(
+        f"write the arguments as in Python, such as (is_slippery=False, map_name='8x8'), "
+        f"not ({rest:.80}"
+    )

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from inspect import signature
 from pathlib import Path
@@ -13,7 +14,7 @@ from refimpl.errors import InputError, require_known, require_unit
 from refimpl.files.source import naming, read_text
 from refimpl.mdp import MDP, Grid
 from refimpl.mdp.arrays import Flags, Ints
-from refimpl.mdp.layout import CELLS, ENDING_CELLS, VACANT_CELLS
+from refimpl.mdp.layout import CELLS, ENDING_CELLS, FROZEN, VACANT_CELLS
 
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1), "stay": (0, 0)}
 STAY = 4
@@ -22,7 +23,7 @@ MAX_BYTES = 8 * MAX_CELLS
 
 
 def grid(
-    text: str,
+    text: str | Sequence[str],
     gamma: float = 0.9,
     *,
     step: float = 0.0,
@@ -35,18 +36,19 @@ def grid(
     slip: float = 0.0,
     stay: bool = False,
 ) -> MDP:
-    """A grid world with one state a character, row after row. Spaces are ignored.
+    """A grid world with one state a character, row after row, as text or as a list of rows.
 
-    A move pays by the cell that it lands in: `step` for `.` (open) and `S` (start), `goal` for `G`
-    and `hole` for `H`, which end the episode, `target` for `T`, `forbidden` for `X`, and `cliff`
-    for `C`, which sends the agent back to the first `S`. A move off the grid or into `#` leaves the
-    agent in place and pays `boundary`, or if that is None, as if it had landed where it stands.
+    A move pays by the cell that it lands in: `step` for `.` or `F` (open) and `S` (start), `goal`
+    for `G` and `hole` for `H`, which end the episode, `target` for `T`, `forbidden` for `X`, and
+    `cliff` for `C`, which sends the agent back to the first `S`. A move off the grid or into `#`
+    leaves the agent in place and pays `boundary`, or if that is None, as if it had landed where it
+    stands. Spaces are ignored.
 
     The actions are up, right, down, left and, with `stay`, staying put. With probability `slip` a
     move veers to one side or the other. With no `S`, an episode may start in any cell.
     """
     require_unit("slip", slip)
-    layout = Grid(_rows(text))
+    layout = Grid(_rows(text.splitlines() if isinstance(text, str) else text))
     cells = np.array(list(layout.cells))
     vacant = np.isin(cells, list(VACANT_CELLS))
     starts = cells == "S" if "S" in layout.cells else ~vacant
@@ -78,13 +80,12 @@ def grid(
     )
 
 
-def _rows(text: str) -> tuple[str, ...]:
+def _rows(lines: Sequence[str]) -> tuple[str, ...]:
     rows: list[str] = []
-    for number, line in enumerate(text.splitlines(), 1):
-        row = "".join(line.split())
+    for number, line in enumerate(lines, 1):
+        row = "".join(line.split()).replace(FROZEN, ".")
         if strange := set(row) - set(CELLS):
-            legend = ", ".join(f"{cell} {meaning}" for cell, meaning in CELLS.items())
-            raise InputError(f"line {number}: {min(strange)!r} is not a cell ({legend})")
+            raise InputError(f"line {number}: {_not_a_cell(min(strange, key=row.index), line)}")
         if row and rows and len(row) != len(rows[0]):
             raise InputError(
                 f"line {number} has {len(row)} cells, but the first row {len(rows[0])}"
@@ -96,6 +97,16 @@ def _rows(text: str) -> tuple[str, ...]:
     if not rows:
         raise InputError("the grid is empty")
     return tuple(rows)
+
+
+def _not_a_cell(character: str, line: str) -> str:
+    legend = ", ".join(f"{cell} {meaning}" for cell, meaning in CELLS.items())
+    hint = ""
+    if line.count(",") + line.count(";") + line.count("\t") > 2 and character.isalpha():
+        hint = ". A .txt file is a drawing; give a list of transitions the suffix .csv"
+    elif any(map(str.isdigit, line)) and character.isalpha():
+        hint = ". A setting is written as in step = -1"
+    return f"{character!r} is not a cell ({legend}){hint}"
 
 
 def _landing(layout: Grid, walls: Flags, state: Ints, move: Ints) -> tuple[Ints, Flags]:
@@ -122,7 +133,7 @@ def read_grid(path: str | os.PathLike[str], gamma: float | None = None) -> MDP:
                 lines[index] = ""
         if gamma is not None:
             settings["gamma"] = gamma
-        return grid("\n".join(lines), **settings)
+        return grid(lines, **settings)
 
 
 def _read_setting(line: str, settings: dict[str, Any]) -> None:

@@ -62,6 +62,8 @@ def test_names_stay_text_in_the_terminal_and_the_plot(cli, tmp_path):
     ("arguments", "message"),
     [
         (("walk5", "absent.npy"), "cannot read absent.npy"),
+        (("q.npy", "walk5"), "the problem comes first: refimpl compare walk5 q.npy"),
+        ((COMMUTE, LEARNED, "--policy", "random"), "a policy is 'uniform' or a file"),
         (("walk5", LEARNED), "line 2: there is no state 'home'"),
         ((COMMUTE, LEARNED, "--plot", "absent/map.png"), "there is no folder absent"),
     ],

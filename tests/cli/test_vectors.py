@@ -15,7 +15,11 @@ def test_it_writes_the_algorithms_named_and_the_schema(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [(["new", "td"], "Did you mean 'td0'"), (["taken"], "cannot make the folder taken")],
+    [
+        (["new", "td1"], "'td0'"),
+        (["taken"], "cannot make the folder taken"),
+        (["gae"], "the folder comes first"),
+    ],
 )
 def test_bad_usage_writes_nothing(cli, tmp_path, monkeypatch, arguments, words):
     monkeypatch.chdir(tmp_path)

@@ -66,6 +66,8 @@ def test_plot(cli, tmp_path):
     [
         (["q-lerning"], "Did you mean 'q-learning'"),
         (["nothing", "--problem", "zhao"], "unknown algorithm"),
+        (["mine.py"], "is for refimpl check"),
+        (["cliff"], "goes after --problem"),
         (["--problem", "zao"], "Did you mean 'zhao'"),
         (["--problem", "Blackjack-v1"], "model"),
         (["--problem", "zhao", "--gamma", 2], "gamma must be"),

@@ -1,5 +1,6 @@
 import math
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -143,6 +144,30 @@ def test_right_numbers_in_the_wrong_places(problem, misplace, hint):
     result = refimpl.compare(mdp, misplace(refimpl.solve(mdp).q))
     assert result.verdict == "fail"
     assert result.notes[0].startswith(f"The table may be {hint}")
+
+
+@pytest.mark.parametrize(("problem", "gamma"), [("FrozenLake-v1", 0.9), ("cliff", 0.95)])
+@pytest.mark.parametrize("kind", "vq")
+def test_a_table_for_another_discount_is_told_so(problem, gamma, kind):
+    table = getattr(refimpl.solve(load(problem, gamma)), kind)
+    noisy = table * np.random.default_rng(0).normal(1, 0.01, table.shape)
+    result = refimpl.compare(problem, noisy)
+    assert result.verdict == "fail"
+    assert result.notes[0].startswith(f"The table may be for γ = {gamma} ")
+
+
+def test_a_policy_in_place_of_values_is_told_so():
+    assert "is a policy" in refimpl.compare("zhao", refimpl.solve(load("zhao")).policy).notes[0]
+
+
+def test_the_problem_may_be_an_environment_but_not_the_table():
+    env = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    values = refimpl.solve(MDP.from_gymnasium(env, 0.5)).v
+    assert refimpl.compare(env, values, gamma=0.5).verdict == "pass"
+    with pytest.raises(InputError, match="this one's type is ndarray"):
+        refimpl.compare(values, env)
+    with pytest.raises(InputError, match=r"give its \.table"):
+        refimpl.compare(RISK, refimpl.learn(RISK, "sarsa", steps=1))
 
 
 def test_wrong_numbers_get_no_hint_about_places():

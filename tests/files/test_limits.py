@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from refimpl.files.source import MAX_MODEL_BYTES, MAX_TRANSITIONS
+from refimpl.files.formats import MAX_MODEL_BYTES, MAX_TRANSITIONS
 
 HEADER = "state,action,next_state,reward,terminated\n"
 DEEP = "[" * 10**6

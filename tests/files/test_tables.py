@@ -95,6 +95,8 @@ def test_state_values_as_tools_save_them(saved, text):
         ({name: {"S": s, "N": n} for name, (n, s) in zip(NAMED.state_names, Q, strict=True)}, Q),
         ({"s": 7, "a": -1500.5, "café": 0.25}, V),
         ([{"state": s, "action": a, "q": Q[s][a]} for a in (1, 0) for s in range(3)], Q),
+        ({str((s, a)): Q[s][a] for s in range(3) for a in range(2)}, Q),
+        ({f"(np.int64({s}), {'NS'[a]!r})": Q[s][a] for s in range(3) for a in range(2)}, Q),
         ([{"state": s, "value": V[s]} for s in (2, 1, 0)], V),
     ],
 )
@@ -178,6 +180,8 @@ def test_absent_is_zero_but_empty_is_nan(saved):
         (BARE.replace("3.5", "n/a"), "line 2, column 2: 'n/a' is not a number"),
         ("a,n/a\ncafé,1\ns,2", "line 1, column 2: 'n/a' is not a number"),
         (BARE.replace(",3.5", ""), "line 2: expected 2 cells, and found 1"),
+        ("north,south\n" + BARE, "there is no action 'north'.* named 'N', 'S'"),
+        (str(np.array(Q)), "a printed array"),
         ("N,S\n1.5,2", "has 1 rows, but there are 3 states"),
         ("N,S,where\n1.5,2,2\n3,4,0\n5,6,1", "there is no action 'where'"),
         ("N,S,id\n1.5,2,2\n3,4,0\n5,6,1", "there is no action 'id'"),
@@ -209,6 +213,7 @@ def test_what_could_be_misread_is_refused(saved, text, message):
         ("[1, 2,\n3,]", "line 2 is not valid JSON"),
         ('{"values": [1, 2, 3], "gamma": 1}', "a table has the key 'values'"),
         ('[{"0": 1}, {"0": 2}, {"0": 3}]', "only the action '0'; if these are state values"),
+        ('{"Q": [1, 2, 3], "episodes": 9}', "if it is the table, save it alone"),
         ("{}", "no entries"),
         ("3", "a table is an array, a list or a dict"),
     ],
@@ -223,6 +228,11 @@ def test_names_that_are_numbers_are_names_first(saved):
     assert read_table(saved("state,value\n3,7\n1,5\n2,6"), from_one).values.tolist() == [5, 6, 7]
     with pytest.raises(InputError, match="there is no state '0'"):
         read_table(saved("state,value\n0,5\n1,6\n2,7"), from_one)
+
+
+def test_a_state_named_like_a_pair_is_no_pair():
+    cells = model([2] * 2, ["(0, 0)", "(0, 1)"])
+    assert read_table({"(0, 1)": 2, "(0, 0)": 1}, cells).values.tolist() == [1, 2]
 
 
 class Trap:

@@ -76,6 +76,24 @@ def test_an_environment_needs_a_table_and_numbered_states():
         MDP.from_gymnasium(one_hot, 0.9)
 
 
+def test_an_id_or_an_older_api_is_told_what_to_do():
+    class Old:
+        P = ([[(1, 0, 0, True)]],)
+
+        def reset(self):
+            return 0
+
+    with pytest.raises(InputError, match=r"Old cannot be played .*'seed'.*from_table"):
+        MDP.from_gymnasium(Old(), 1)
+    with pytest.raises(InputError, match=r"gymnasium\.make\('Taxi-v4'\)"):
+        MDP.from_gymnasium("Taxi-v4", 1)
+
+
+def test_a_model_shows_its_table_in_dicts_as_gymnasium_does():
+    env = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    assert MDP.from_gymnasium(env, 1).as_env().P == env.unwrapped.P
+
+
 def test_a_start_that_is_not_stated_is_taken_from_resets():
     class Plain(gymnasium.Env):
         P = ([[(1, 0, 0, True)]], [[(1, 0, 5, True)]])

@@ -4,6 +4,7 @@ import pytest
 from refimpl.errors import InputError
 from refimpl.files import write_model
 from refimpl.problems import load, random_mdp, random_walk, zhao_grid
+from refimpl.solvers import solve
 
 
 def test_zhaos_rewards():
@@ -31,6 +32,18 @@ def test_random_models_are_seeded():
     assert np.all(mdp.matrices.ending == 0.25)
 
 
+def test_a_gymnasium_id_takes_arguments():
+    lake = load("FrozenLake-v1(is_slippery=False, desc=['SF', 'HG'])", 0.5)
+    assert solve(lake).v.tolist() == pytest.approx([0.5, 1, 0, 0])
+
+
+def test_a_file_named_without_its_suffix_is_suggested(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "robot.csv").touch()
+    with pytest.raises(InputError, match=r"Did you mean 'robot\.csv'"):
+        load("robot")
+
+
 @pytest.mark.parametrize("name", ["model.json", "model.CSV"])
 def test_a_model_file(tmp_path, name):
     write_model(load("walk5"), tmp_path / name)
@@ -44,6 +57,10 @@ def test_a_model_file(tmp_path, name):
         (lambda: load("FrozenLake"), "Did you mean 'FrozenLake-v1'"),
         (lambda: load("CartPole-v1"), "CartPole-v1 has no model"),
         (lambda: load("no_such_module:Maze-v0"), "Gymnasium cannot make"),
+        (lambda: load("FrozenLake-v1(slippery=False)"), "cannot make .*TypeError.*'slippery'"),
+        (lambda: load("FrozenLake-v1(map_name='9x9')"), "cannot make .*KeyError"),
+        (lambda: load("FrozenLake-v1(is_slippery=false)"), "write the arguments as in Python"),
+        (lambda: load("FrozenLake-v1(False)"), "write the arguments as in Python"),
         (lambda: load("absent.txt"), "cannot read absent.txt"),
         (lambda: load("absent.json"), "cannot read absent.json"),
         (lambda: load("zhao", 2), "gamma must be"),

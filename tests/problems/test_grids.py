@@ -21,6 +21,10 @@ def test_each_kind_of_cell():
     assert (mdp.start[4], mdp.grid.shape) == (1, (3, 3))
 
 
+def test_a_map_of_frozen_lake_is_a_grid():
+    assert grid(["SF", "HG"]) == grid("S.\nHG")
+
+
 def test_a_wall_blocks_and_by_default_pays_like_the_cell():
     mdp = grid(". X #", step=-1, forbidden=-5)
     assert mdp.to_table()[1][RIGHT] == [(1, 1, -5, False)]
@@ -53,6 +57,8 @@ def test_a_file_as_editors_save_it(tmp_path, text):
     ("content", "message"),
     [
         (b"step = 1\n..\n.?", r"line 3: '\?' is not a cell \(. open, S start"),
+        (b"slip: 0.2\n..", "line 1: 's' is not a cell .* as in step = -1"),
+        (b"state\taction\tnext\treward", "give a list of transitions the suffix .csv"),
         (b"..\n\n...", "line 3 has 3 cells, but the first row 2"),
         (b"\n \n", "the grid is empty"),
         (b"G#", "no cell to stand in"),

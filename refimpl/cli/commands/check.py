@@ -35,11 +35,16 @@ def command(
     tolerance: options.Tolerance = None,
     budget: options.Budget = None,
 ) -> None:
-    """Judge an implementation, or many, and name the mistake."""
+    """Judge an implementation, or many, and name the mistake.
+
+    For example: refimpl check q-learning mine.py:train
+    """
     from refimpl.oracle.batch import Job, Settings, exports
     from refimpl.oracle.batch.isolation import interrupt_on_signals, run_isolated
-    from refimpl.oracle.sources import expand
+    from refimpl.oracle.sources.specs import SUFFIXES, expand
 
+    if ":" in algorithm or Path(algorithm).suffix in SUFFIXES:
+        raise InputError(f"the algorithm comes first, as in: refimpl check q-learning {algorithm}")
     assumed = tuple(name.strip() for names in assume or () for name in names.split(","))
     study = _study(
         convergence,
@@ -100,11 +105,13 @@ def _program(candidates: list[str]) -> tuple[str, ...]:
 
 def _require_outputs(paths: list[Path]) -> None:
     """Before any long work."""
+    from refimpl.oracle.sources.specs import SUFFIXES
+
     for path in paths:
         if path.is_dir() or not path.parent.is_dir():
             reason = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
             raise InputError(f"cannot write {path}: {reason}")
-        if path.suffix.lower() in (".py", ".ipynb") or ".py:" in path.name:
+        if path.suffix.lower().partition(":")[0] in SUFFIXES:
             raise InputError(f"{path} looks like a candidate; --csv and --junit take a new file")
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--csv and --junit name the same file")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from refimpl.cli.commands.solve import Problem
-from refimpl.cli.terminal import Gamma, Json, console, exit_status, print_json
+from refimpl.cli.terminal import Gamma, Json, Problem, console, exit_status, print_json
+from refimpl.errors import InputError
 
 Table = Annotated[Path, typer.Argument(help="State or action values: a .csv, .json or .npy file.")]
 Epsilon = Annotated[
@@ -39,6 +39,8 @@ def command(
     from refimpl.comparison.report import as_record
     from refimpl.output import VERDICT_STYLES, require_figure_path, save_figure
 
+    if Path(problem).suffix and not (table.suffix or table.exists()):
+        raise InputError(f"the problem comes first: refimpl compare {table} {problem}")
     if plot is not None:
         require_figure_path(plot)
     comparison = compare(

@@ -4,14 +4,8 @@ from typing import Annotated
 
 import typer
 
-from refimpl.cli.terminal import Gamma, Json, console, print_json
+from refimpl.cli.terminal import Gamma, Json, Problem, console, print_json
 
-Problem = Annotated[
-    str,
-    typer.Argument(
-        help="A built-in name such as zhao or cliff, a Gymnasium id, or a .json, .csv or .txt file."
-    ),
-]
 Epsilon = Annotated[float, typer.Option(help="Find the best ε-greedy policy with this ε.")]
 Tolerance = Annotated[
     float | None,

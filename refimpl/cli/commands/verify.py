@@ -35,7 +35,14 @@ def command(
     from refimpl.convergence.running import as_expected, examine_all
     from refimpl.convergence.study import Outcome
     from refimpl.convergence.suite import rows_on, suite
+    from refimpl.problems import PROBLEMS
 
+    for name in algorithms or ():
+        if name in PROBLEMS or "." in name:
+            raise InputError(
+                f"{name} is no reference learner. A problem goes after --problem, and code of "
+                "your own is for refimpl check"
+            )
     if problem is None and gamma is not None:
         raise InputError("--gamma needs --problem: the suite's problems have their own discounts")
     if problem is not None and full:

@@ -1,0 +1,16 @@
+import tomllib
+from pathlib import Path
+
+
+def test_the_version_is_the_projects(cli):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    ran = cli("--version")
+    assert (ran.status, ran.out) == (0, f"refimpl {project['project']['version']}\n")
+
+
+def test_the_help_gives_the_exit_statuses(cli):
+    assert "Exit status: 0 pass" in cli("--help").out
+
+
+def test_an_error_shows_a_control_character_as_an_escape(cli):
+    assert r"a\x1b[2J.csv" in cli("solve", "a\x1b[2J.csv").err
