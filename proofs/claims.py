@@ -5,8 +5,10 @@ which they differ. Numbers never establish an equality, and anything else is und
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
+from unittest.mock import patch
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -74,6 +76,20 @@ def refute(claim: Claim) -> Counterexample | None:
     if not (left.is_Rational and right.is_Rational):
         raise Undecided(f"{case}: the two sides of {quantity} leave {sympy.expand(left - right)}")
     return Counterexample(case, values, quantity, str(left), str(right))
+
+
+@contextmanager
+def unordered_polynomials() -> Iterator[None]:
+    """Sympy orders polynomials by their terms. A rule that compared two would take one branch in
+    silence, and the proof would cover only that branch.
+    """
+
+    def refuse(left: Term, right: Term) -> bool:
+        raise Undecided(f"a rule compared {left} with {right}")
+
+    orders: dict[str, Any] = dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), refuse)
+    with patch.multiple(PolyElement, **orders), patch.multiple(FracElement, **orders):
+        yield
 
 
 def decided(answer: Any, question: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from proofs.claims import Claim, Counterexample, Undecided, refute
+from proofs.claims import Claim, Counterexample, Undecided, refute, unordered_polynomials
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,11 @@ class Outcome:
 def check(claims: Callable[[], Iterable[Claim]]) -> Outcome:
     count = 0
     try:
-        for claim in claims():
-            if found := refute(claim):
-                return Outcome("refuted", str(found), found)
-            count += 1
+        with unordered_polynomials():
+            for claim in claims():
+                if found := refute(claim):
+                    return Outcome("refuted", str(found), found)
+                count += 1
     except (Undecided, NotImplementedError) as doubt:  # the second is how sympy gives up
         return Outcome("undecided", str(doubt))
     if count == 0:

@@ -86,10 +86,7 @@ CERTAINTY = Theorem(
     statement=r"Let $\hat r$ and $\hat P$ be the mean rewards and the transition frequencies of "
     r"the batch, and $N(s)$ its visit counts. A sweep of TD(0) adds $$\alpha N(s)\,(\hat r+\gamma"
     r"\hat PV-V)(s),$$ and so leaves alone exactly the values of the model $(\hat r,\hat P)$.",
-    assumptions=(
-        SUMMED,
-        SOLVABLE,
-    ),
+    assumptions=(SUMMED, SOLVABLE),
     steps=(
         r"Group the TD errors of $s$ by their next state. By induction on the batch, they sum to "
         r"the rewards, plus $\gamma\sum_zN(s,z)V(z)$, less $N(s)V(s)$.",

@@ -2,22 +2,6 @@ import inspect
 import textwrap
 
 import pytest
-from sympy.polys.fields import FracElement
-from sympy.polys.rings import PolyElement
-
-
-@pytest.fixture(autouse=True)
-def polynomials_have_no_order(monkeypatch):
-    """Sympy orders polynomials by their terms, so a rule that compared two would take one branch
-    in silence, and the proof would cover only that branch.
-    """
-
-    def refuse(self, other):
-        raise TypeError(f"a rule compared {self} with {other}")
-
-    for kind in (PolyElement, FracElement):
-        for comparison in ("__lt__", "__le__", "__gt__", "__ge__"):
-            monkeypatch.setattr(kind, comparison, refuse)
 
 
 @pytest.fixture

@@ -148,5 +148,6 @@ def test_every_theorem_notices_some_mistake():
 
 def test_a_rule_that_compares_polynomials_is_not_proved_on_one_branch(rewrite):
     rewrite(one_step.TD0.update, "self.gamma * next_value", "self.gamma * max(next_value, reward)")
-    with pytest.raises(TypeError, match="compared"):
-        ON_CODE["lambda-zero"].check()
+    outcome = ON_CODE["lambda-zero"].check()
+    assert outcome.result == "undecided"
+    assert outcome.detail.startswith("a rule compared")

@@ -4,7 +4,8 @@ from fractions import Fraction
 import pytest
 
 from proofs import THEOREMS
-from refimpl.learners import ALGORITHMS, replay
+from refimpl.learners import replay
+from refimpl.oracle.families import NAMES
 
 BY_SLUG = {theorem.slug: theorem for theorem in THEOREMS}
 each_theorem = pytest.mark.parametrize("theorem", THEOREMS, ids=list(BY_SLUG))
@@ -36,9 +37,7 @@ def test_text_is_complete(theorem):
 
 
 def test_every_learner_has_a_theorem_and_every_name_is_known():
-    others = {"discounted-return", "n-step-return", "lambda-return", "gae"}
-    others |= {"policy-evaluation", "optimal-values"}
-    assert {name for theorem in THEOREMS for name in theorem.algorithms} == {*ALGORITHMS, *others}
+    assert {name for theorem in THEOREMS for name in theorem.algorithms} == {*NAMES}
 
 
 def test_a_counterexample_can_be_replayed_from_its_text():
