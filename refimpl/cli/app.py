@@ -1,5 +1,6 @@
 """The `refimpl` program: its commands, and how it ends on bad input."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -43,6 +44,8 @@ def _group(_: Version = False) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy code page has no γ and no arrows
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="refimpl")
     except InputError as error:

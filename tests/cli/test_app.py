@@ -1,3 +1,5 @@
+import io
+import sys
 import tomllib
 from pathlib import Path
 
@@ -14,3 +16,9 @@ def test_the_help_gives_the_exit_statuses(cli):
 
 def test_an_error_shows_a_control_character_as_an_escape(cli):
     assert r"a\x1b[2J.csv" in cli("solve", "a\x1b[2J.csv").err
+
+
+def test_output_is_utf8_whatever_the_code_page(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli("solve", "walk5").status == 0
+    assert "γ = 1".encode() in stream.buffer.getvalue()
