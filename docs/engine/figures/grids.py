@@ -44,4 +44,3 @@ def follow(axes, mdp, policy, **style):
             raise ValueError(f"the policy goes round in a circle: {[*states, state]}")
         states.append(state)
     axes.plot(*zip(*(centre(mdp, state) for state in states), strict=True), **style)
-    return len(states) - 1

@@ -11,7 +11,8 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 INK = "#010203"  # becomes the colour of the page's text
 # Mid tones, which show on white and on slate alike.
-BLUE, ORANGE, GREEN, PINK, GOLD = COLOURS = "#2f86d6", "#e5671a", "#12a37f", "#c765b5", "#b8960c"
+COLOURS = "#2f86d6", "#e5671a", "#12a37f", "#c765b5", "#b8960c"
+BLUE, ORANGE, GREEN = COLOURS[:3]
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "",
