@@ -55,7 +55,6 @@ def parametrize_with_checks(
     def decorate(test: Callable[..., Any]) -> Any:
         @wraps(test)
         def checked(*arguments: Any, check: str, **fixtures: Any) -> None:
-            __tracebackhide__ = True
             called = False
 
             def check_group() -> None:
