@@ -37,7 +37,18 @@ _HOMES = {
     "replay": "learners",
     "solve": "solvers",
 }
-_MODULES = ("experience", "learners", "policies", "problems", "returns", "solvers", "step_sizes")
+_MODULES = (
+    "experience",
+    "files",
+    "learners",
+    "oracle",
+    "policies",
+    "problems",
+    "returns",
+    "solvers",
+    "step_sizes",
+    "testing",
+)
 
 
 def __getattr__(name: str) -> Any:
@@ -45,6 +56,8 @@ def __getattr__(name: str) -> Any:
         return getattr(import_module(f"refimpl.{_HOMES[name]}"), name)
     if name in _MODULES:
         return import_module(f"refimpl.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("refimpl")
     raise AttributeError(f"module 'refimpl' has no attribute {name!r}")
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from refimpl.errors import InputError, require_known
+from refimpl.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +36,10 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def require_figure_path(path: Path) -> None:
     """Refuse, before any long work, a path that `save_figure` could not write."""
-    require_known("image type", path.suffix.lower(), (".png", ".svg", ".pdf", ".jpg"))
+    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise InputError(
+            f"cannot write {path}: an image's name must end in .png, .svg, .pdf or .jpg"
+        )
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
 

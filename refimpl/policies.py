@@ -12,11 +12,36 @@ from typing import Any, Self
 from refimpl.step_sizes import AnySchedule
 
 
+def count_at_least(row: Sequence[Any], least: Any) -> int:
+    count = 0
+    for action in range(len(row)):
+        if row[action] >= least:
+            count += 1
+    return count
+
+
+def greedy(row: Sequence[Any], uniform: float) -> int:
+    """One of the best actions, each as likely as the others."""
+    best, chosen, ties = row[0], 0, 1
+    for action in range(1, len(row)):
+        value = row[action]
+        if value > best:
+            best, chosen, ties = value, action, 1
+        elif value == best:
+            ties += 1
+    if ties > 1:
+        for _ in range(min(int(uniform * ties), ties - 1)):
+            chosen += 1
+            while row[chosen] != best:
+                chosen += 1
+    return chosen
+
+
 def epsilon_greedy(row: Sequence[Any], epsilon: Any) -> list[Any]:
     """Action probabilities: ε spread over all actions, the rest shared among the best."""
     best = max(row)
-    greedy = (1 - epsilon) / sum(value == best for value in row)
-    return [epsilon / len(row) + (greedy if value == best else 0) for value in row]
+    share = (1 - epsilon) / count_at_least(row, best)
+    return [epsilon / len(row) + (share if value == best else 0) for value in row]
 
 
 def epsilon_greedy_value(best: Any, row: Sequence[Any], epsilon: Any) -> Any:
@@ -72,23 +97,22 @@ class EpsilonGreedy:
     first: Sequence[int]
     epsilon: AnySchedule
     visits: list[int] = field(init=False)
+    favourite: list[int] = field(init=False)  # the last greedy action, which mostly still leads
 
     def __post_init__(self) -> None:
         self.visits = [0] * (len(self.first) - 1)
+        self.favourite = [0] * len(self.visits)
 
     def choose(self, table: list[Any], state: int, uniform: float) -> int:
-        self.visits[state] = visits = self.visits[state] + 1
-        epsilon = self.epsilon.at(visits)
-        start, stop = self.first[state], self.first[state + 1]
+        if self.epsilon.varies:
+            self.visits[state] += 1
+        epsilon = self.epsilon.at(self.visits[state])
+        row = table[self.first[state] : self.first[state + 1]]
         if uniform < epsilon:
-            return int(uniform / epsilon * (stop - start))
-        row = table[start:stop]
-        best = max(row)
-        action = row.index(best)
-        ties = row.count(best)
-        if ties > 1:
-            for _ in range(min(int((uniform - epsilon) / (1 - epsilon) * ties), ties - 1)):
-                action = row.index(best, action + 1)
+            return int(uniform / epsilon * len(row))
+        action = self.favourite[state]
+        if count_at_least(row, row[action]) > 1:
+            self.favourite[state] = action = greedy(row, (uniform - epsilon) / (1 - epsilon))
         return action
 
     def expectation(self, row: list[Any], state: int) -> Any:

@@ -6,7 +6,7 @@ The Robbins–Monro conditions ask that Σ α(n) = ∞, so that any start can be
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -20,9 +20,13 @@ class Schedule:
     scale: Any
     offset: Any = 0
     power: Any = 0
+    varies: bool = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "varies", bool(self.power != 0))
 
     def at(self, n: Any) -> Any:
-        if self.power == 0:
+        if not self.varies:
             return self.scale
         if self.power == 1:
             return self.scale / (n + self.offset)
@@ -56,6 +60,8 @@ class CustomSchedule:
     """Any function of the visit count. Nothing is known of its sums."""
 
     function: Callable[[int], Any]
+
+    varies = True
 
     def at(self, n: int) -> Any:
         value = self.function(n)

@@ -15,10 +15,10 @@ from refimpl.convergence.study import RUNS, Outcome, seeds, study
 from refimpl.convergence.workers import workers
 from refimpl.learners import Training
 from refimpl.learners.batch import Batch
+from refimpl.learners.builds import WORTH_COMPILING
 from refimpl.learners.catalogue import algorithm_named
 from refimpl.learners.monte_carlo import MonteCarlo
 from refimpl.learners.settings import DEFAULTS
-from refimpl.learners.training import WORTH_COMPILING
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
 from refimpl.problems import load

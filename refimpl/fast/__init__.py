@@ -1,4 +1,9 @@
-"""The optional compiled build: numba runs the very functions that Python otherwise runs."""
+"""Speed from the same source.
+
+`flat` rewrites a method, with all that it calls, as one function of plain variables and lists.
+Python runs that about three times as fast, and numba can compile it. The arithmetic is untouched,
+so the results are the same to the last bit.
+"""
 
 import os
 from importlib.util import find_spec

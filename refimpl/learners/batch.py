@@ -9,19 +9,12 @@ the maximum-likelihood model. Sutton and Barto, section 6.3.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from refimpl.errors import InputError
 from refimpl.learners.base import Learner, Number
 
 Step = tuple[int, Number, int | None, bool]  # state, reward, successor (None: terminated), ended
-
-
-class Sample(NamedTuple):
-    state: int
-    reward: Number
-    weight: Number
-    successor: int | None
+Sample = tuple[int, Number, Number, int | None]  # state, reward, weight, successor
 
 
 @dataclass
@@ -54,7 +47,7 @@ class Batch(Learner):
     def estimates(self) -> list[Number]:
         """The table that `sweep` leaves alone. States never visited keep their values."""
         samples = list(self.samples())
-        counts = Counter(sample.state for sample in samples)
+        counts = Counter(sample[0] for sample in samples)
         totals: dict[int, Number] = dict.fromkeys(counts, 0)
         weights: dict[int, dict[int, Number]] = {state: defaultdict(int) for state in counts}
         for state, reward, weight, successor in samples:
@@ -76,21 +69,20 @@ class BatchTD(Batch):
 
     def samples(self) -> Iterator[Sample]:
         for state, reward, successor, _ in self.steps:
-            yield Sample(state, reward, self.gamma, successor)
+            yield state, reward, self.gamma, successor
 
 
 class BatchMC(Batch):
     """The target of a step is its return, which ends in an estimate if the episode was cut."""
 
     def samples(self) -> Iterator[Sample]:
-        later = None
+        total = weight = last = None
         for state, reward, successor, ended in reversed(self.steps):
-            if ended or later is None:
-                later = Sample(state, reward, self.gamma, successor)
+            if ended or total is None:
+                total, weight, last = reward, self.gamma, successor
             else:
-                total, weight = reward + self.gamma * later.reward, self.gamma * later.weight
-                later = Sample(state, total, weight, later.successor)
-            yield later
+                total, weight = reward + self.gamma * total, self.gamma * weight
+            yield state, total, weight, last
 
 
 def _eliminate(
@@ -116,9 +108,9 @@ def _eliminate(
 def _require_a_way_out(samples: list[Sample]) -> None:
     """Without discounting, a value is pinned down only if the data lead from it to an end."""
     sources = defaultdict(set)
-    for sample in samples:
-        sources[sample.successor].add(sample.state)
-    trapped = {sample.state for sample in samples}
+    for state, _, _, successor in samples:
+        sources[successor].add(state)
+    trapped = set().union(*sources.values())
     frontier = [successor for successor in sources if successor not in trapped]
     while frontier:
         freed = sources[frontier.pop()] & trapped

@@ -6,7 +6,7 @@ from typing import Any
 
 from refimpl.errors import InputError, require_count
 from refimpl.mdp import MDP
-from refimpl.mdp.simulator import Uniform
+from refimpl.mdp.simulator import Draws
 
 
 class LiveWorld:
@@ -30,12 +30,12 @@ class LiveWorld:
         row = [[(1.0, 0, 0.0, True)]] * len(self.actions)
         return MDP.from_table([row] * len(self.states), gamma=0.0)
 
-    def reset(self, rng: Uniform) -> int:
-        seed = None if self.seeded else int(rng.random() * 2**32)
+    def reset(self, draws: Draws) -> int:
+        seed = None if self.seeded else int(next(draws) * 2**32)
         self.seeded, self.clock = True, 0
         return self._state(self.env.reset(seed=seed)[0])
 
-    def step(self, state: int, action: int, rng: Uniform) -> tuple[int, float, bool, bool]:
+    def step(self, state: int, action: int, draws: Draws) -> tuple[int, float, bool, bool]:
         observation, reward, terminated, truncated, _ = self.env.step(self.actions[action])
         if not math.isfinite(reward):
             raise InputError(f"state {state}, action {action}: the reward is {reward}")

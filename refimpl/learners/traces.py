@@ -18,13 +18,16 @@ class Traced(Learner):
     negligible: float = 0  # drop a trace below this fraction of α; 0 keeps arithmetic exact
     traces: list[Number] = field(init=False)
     active: list[int] = field(init=False, default_factory=list)
+    is_active: list[bool] = field(init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.traces = [0] * len(self.table)
+        self.is_active = [False] * len(self.table)
 
     def mark(self, entry: int, trace: Number) -> None:
-        if entry not in self.active:
+        if not self.is_active[entry]:
+            self.is_active[entry] = True
             self.active.append(entry)
         self.traces[entry] = trace
 
@@ -45,13 +48,16 @@ class Traced(Learner):
         """The head of the list is dropped if it has faded, and else goes to the back."""
         entry = self.active.pop(0)
         if self.negligible and self.traces[entry] <= self.negligible * alpha:
-            self.traces[entry] = 0
+            self.drop(entry)
         else:
             self.active.append(entry)
 
+    def drop(self, entry: int) -> None:
+        self.traces[entry], self.is_active[entry] = 0, False
+
     def end_episode(self) -> None:
         while len(self.active) > 0:
-            self.traces[self.active.pop()] = 0
+            self.drop(self.active.pop())
 
 
 @dataclass

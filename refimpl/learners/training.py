@@ -1,5 +1,6 @@
 """A learner in training on a model or a live environment."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 from refimpl import fast
 from refimpl.errors import InputError, require_count
 from refimpl.experience import Transition
+from refimpl.learners import builds
 from refimpl.learners.batch import Batch
+from refimpl.learners.builds import NEVER, WORTH_COMPILING
 from refimpl.learners.catalogue import algorithm_named
 from refimpl.learners.live import LiveWorld
 from refimpl.learners.recorder import Recorder
-from refimpl.learners.sampler import Prefetched, Sampler, World
+from refimpl.learners.sampler import Sampler, World
 from refimpl.learners.settings import configure
 from refimpl.mdp import MDP
 from refimpl.mdp.simulator import Simulator
-from refimpl.step_sizes import CustomSchedule, as_schedule
+from refimpl.step_sizes import Schedule, as_schedule
 
-NEVER = -1
 STEP_BUDGET = 10**7  # for episodes that may never end
-WORTH_COMPILING = 2 * 10**6  # steps that take Python about as long as numba takes to start
 
 
 class Training:
@@ -52,7 +53,10 @@ class Training:
             world = Simulator.of(problem, max_steps, exploring_starts)
             model, gamma = problem, problem.gamma if gamma is None else gamma
         elif not hasattr(problem, "observation_space"):
-            raise InputError(f"learn needs an MDP or a Gymnasium environment, not {problem!r}")
+            raise InputError(
+                f"learn needs an MDP or a Gymnasium environment, not {problem!r}. "
+                "refimpl.problems.load makes an MDP from a name or a file."
+            )
         elif gamma is None:
             raise InputError("an environment has no discount of its own: give gamma")
         elif exploring_starts:
@@ -73,12 +77,12 @@ class Training:
             algorithm,
             _rows(start, model) if values_actions else start.tolist(),
             first_pair,
-            float(gamma) if isinstance(gamma, int) else gamma,
-            alpha=alpha,
-            epsilon=epsilon,
+            _in_floats(gamma),
+            alpha=_in_floats(alpha),
+            epsilon=_in_floats(epsilon),
             policy=None if policy is None else _rows(model.policy_matrix(policy), model),
             n=n,
-            lam=lam,
+            lam=_in_floats(lam),
             replacing=replacing,
             first_visit=first_visit,
         )
@@ -90,7 +94,7 @@ class Training:
             record
             or isinstance(world, LiveWorld)
             or isinstance(self.learner, Batch)
-            or any(isinstance(schedule, CustomSchedule) for schedule in schedules)
+            or any(type(schedule) is not Schedule for schedule in schedules)
         )
 
     def advance(
@@ -108,29 +112,23 @@ class Training:
         """
         if steps is None and episodes is None:
             raise InputError("give a number of steps or of episodes")
-        for name, count in (("steps", steps), ("episodes", episodes)):
-            require_count(name, 0 if count is None else count)
+        steps, episodes = _whole("steps", steps), _whole("episodes", episodes)
         if compiled and not (self.compilable and fast.available()):
             raise InputError(
                 "compiling needs the fast extra, a model, an online learner, built-in schedules "
                 "and no recording"
             )
-        if compiled is None:
-            large = max(steps or 0, episodes or 0) >= WORTH_COMPILING
-            compiled = large and self.compilable and fast.available()
-        if episodes == 0:
-            return self
-        steps = int(max(STEP_BUDGET, 1000 * (episodes or 0)) if steps is None else steps)
+        may_compile = compiled is not False and self.compilable and fast.available()
+        worth_compiling = 0 if compiled else WORTH_COMPILING if may_compile else np.inf
+        steps = max(STEP_BUDGET, 1000 * (episodes or 0)) if steps is None else steps
         last_step = self.steps + steps if finish else NEVER
-        last_episode = NEVER if episodes is None else self.episodes + int(episodes)
+        last_episode = NEVER if episodes is None else self.episodes + episodes
         generator = np.random.default_rng([self.seed, self.steps])
-        if compiled:
-            from refimpl.learners.compiled import run
-
-            run(self.sampler, steps, last_step, last_episode, generator)
-        else:
-            self.sampler.run(steps, last_step, last_episode, Prefetched(generator))
+        builds.run(self.sampler, steps, last_step, last_episode, generator, worth_compiling)
         return self
+
+    def __repr__(self) -> str:
+        return f"<Training: {self.steps:,} steps, {self.episodes:,} episodes; see .table>"
 
     @property
     def steps(self) -> int:
@@ -153,6 +151,22 @@ class Training:
         if not isinstance(self.sampler.learner, Recorder):
             raise InputError("experience is kept only with record=True")
         return self.sampler.learner.experience
+
+
+def _in_floats(setting: Any) -> Any:
+    """numpy's scalars are slow in Python, and would round differently from the compiled build."""
+    if type(setting) is Schedule:
+        return Schedule(*map(float, (setting.scale, setting.offset, setting.power)))
+    return float(setting) if isinstance(setting, Real) else setting
+
+
+def _whole(name: str, count: Any) -> int | None:
+    """A count may be written as 1e5."""
+    count = int(count) if isinstance(count, float) and count.is_integer() else count
+    if count is None:
+        return None
+    require_count(name, count)
+    return int(count)
 
 
 def _initial_table(initial: ArrayLike, entries: NDArray[np.bool_]) -> NDArray[np.float64]:

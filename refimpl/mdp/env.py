@@ -10,7 +10,7 @@ import numpy as np
 from refimpl.errors import InputError
 from refimpl.mdp.arrays import Floats
 from refimpl.mdp.model import MDP
-from refimpl.mdp.simulator import Simulator
+from refimpl.mdp.simulator import Draws, Simulator
 
 
 def table_of_dicts(mdp: MDP) -> dict[int, dict[int, Any]]:
@@ -47,7 +47,7 @@ class ModelEnv(gymnasium.Env[int, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self.s = state = self.simulator.reset(self.np_random)
+        self.s = state = self.simulator.reset(self._draws())
         return state, self._info(state)
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
@@ -60,10 +60,13 @@ class ModelEnv(gymnasium.Env[int, int]):
         if not 0 <= number < self._n_actions:
             raise InputError(f"action {action!r} is not one of 0..{self._n_actions - 1}")
         state, reward, terminated, truncated = self.simulator.step(
-            self.s, number % self._counts[self.s], self.np_random
+            self.s, number % self._counts[self.s], self._draws()
         )
         self.s = state
         return state, reward, terminated, truncated, self._info(state)
+
+    def _draws(self) -> Draws:
+        return iter(self.np_random.random, None)
 
     def _info(self, state: int) -> dict[str, Any]:
         return {"action_mask": self.mdp.available[state].astype(np.int8)} if self._masked else {}

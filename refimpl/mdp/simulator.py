@@ -1,9 +1,9 @@
 """Sampling from a model. Every learner, and every model played as an environment, draws here."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from refimpl.errors import require_count
 if TYPE_CHECKING:
     from refimpl.mdp import MDP
 
-
-class Uniform(Protocol):
-    def random(self) -> float:
-        """A number in [0, 1)."""
+Draws = Iterator[float]  # uniform in [0, 1)
 
 
 @dataclass
@@ -49,18 +46,18 @@ class Simulator:
             int(max_steps or 0),
         )
 
-    def reset(self, rng: Uniform) -> int:
+    def reset(self, draws: Draws) -> int:
         self.clock = 0
-        return bisect_right(self.start_threshold, rng.random(), 0, len(self.start_threshold))
+        return bisect_right(self.start_threshold, next(draws), 0, len(self.start_threshold))
 
-    def step(self, state: int, action: int, rng: Uniform) -> tuple[int, float, bool, bool]:
+    def step(self, state: int, action: int, draws: Draws) -> tuple[int, float, bool, bool]:
         """The next state, the reward, and whether the step terminated or ran out of time."""
         pair = self.first_pair[state] + action
         k = self.first_outcome[pair]
-        if self.threshold[k] < 1.0:
-            k = bisect_right(self.threshold, rng.random(), k, self.first_outcome[pair + 1])
-        self.clock = clock = self.clock + 1
-        return self.next_state[k], self.reward[k], self.terminated[k], clock == self.max_steps
+        if self.first_outcome[pair + 1] - self.first_outcome[pair] > 1:
+            k = bisect_right(self.threshold, next(draws), k, self.first_outcome[pair + 1])
+        self.clock += 1
+        return self.next_state[k], self.reward[k], self.terminated[k], self.clock == self.max_steps
 
 
 def _running_sums(probability: Any, first: Any) -> Any:

@@ -75,7 +75,7 @@ def test_plot(cli, tmp_path):
         (["--problem", "zhao", "--full"], "not both"),
         (["--gamma", 0.5], "needs --problem"),
         (["--tolerance", 5], "such as 0.01"),
-        (["--plot", "curves.txt"], "image type"),
+        (["--plot", "curves.txt"], "must end in .png"),
         (["--plot", "nowhere/curves.png"], "no folder"),
     ],
 )

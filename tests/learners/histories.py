@@ -5,6 +5,7 @@ from itertools import chain, pairwise
 
 from hypothesis import strategies as st
 
+from refimpl import MDP
 from refimpl.experience import Transition
 
 numbers = st.integers(-12, 12).map(lambda k: Fraction(k, 3))
@@ -37,3 +38,19 @@ def walk(states, rewards, truncated=False):
         for s, r, z in zip(states, rewards, states[1:], strict=False)
     ]
     return [*steps[:-1], steps[-1]._replace(terminated=not truncated, truncated=truncated)]
+
+
+# States with one, three and two actions.
+RAGGED = MDP.from_table(
+    [
+        [[(0.5, 1, 1.0, False), (0.5, 2, -1.0, False)]],
+        [
+            [(1.0, 0, 0.0, False)],
+            [(0.2, 0, 3.0, True), (0.8, 2, 0.0, False)],
+            [(1.0, 1, 0.0, False)],
+        ],
+        [[(1.0, 0, 2.0, False)], [(1.0, 1, 2.0, False)]],
+    ],
+    gamma=0.9,
+    start=0,
+)

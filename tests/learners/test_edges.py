@@ -12,7 +12,6 @@ from refimpl.experience import Transition, with_next_actions
 from refimpl.learners import ALGORITHMS, Training
 from refimpl.learners.catalogue import algorithm_named
 from refimpl.learners.lambda_return import OfflineLambdaReturn
-from refimpl.learners.sampler import Prefetched
 from refimpl.policies import EpsilonGreedy, thresholds
 from refimpl.step_sizes import as_schedule, constant, polynomial
 from tests.learners.histories import walk
@@ -71,21 +70,22 @@ def test_an_episodes_returns_are_forgotten_with_it():
     assert learner.replay(walk([0, 1], [1])).returns == []
 
 
-def test_a_whole_gamma_is_a_float_and_a_fraction_stays_exact():
-    assert [type(Training(LOOP, "td0", gamma=g).learner.gamma) for g in (1, F(1, 2))] == [float, F]
+@pytest.mark.parametrize("number", [1, F(1, 2), np.float32(0.1)])
+def test_training_computes_in_floats_whatever_it_is_given(number):
+    settings = {"gamma": number, "alpha": constant(number), "epsilon": number, "lam": number}
+    run = Training(LOOP, "sarsa-lambda", **settings)
+    used = run.learner.gamma, run.learner.alpha(1), run.sampler.policy.epsilon(1), run.learner.lam
+    assert [(type(each), each) for each in used] == [(float, float(number))] * 4
+
+
+def test_counts_may_be_written_as_floats():
+    run = learn(LOOP, "td0", steps=2e3, episodes=1e3, max_steps=1)
+    assert repr(run) == "<Training: 1,000 steps, 1,000 episodes; see .table>"
 
 
 def test_episodes_that_can_end_need_no_time_limit():
     assert learn(ladder(), "online-lambda-return", episodes=2).episodes == 2
     assert learn(LOOP, "online-lambda-return", episodes=2, max_steps=2).steps == 4
-
-
-def test_prefetching_gives_the_generators_own_numbers_and_draws_few_ahead():
-    generator = np.random.default_rng(0)
-    stream = np.random.default_rng(0).random(20_000).tolist()
-    draw = Prefetched(generator).random
-    assert [draw() for _ in range(9000)] == stream[:9000]
-    assert stream.index(generator.random()) <= 9000 + 2048
 
 
 def test_exact_weights_must_sum_to_one_exactly():

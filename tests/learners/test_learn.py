@@ -4,7 +4,6 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import fields
 from fractions import Fraction
 from itertools import pairwise
 
@@ -14,29 +13,13 @@ import pytest
 from scipy.stats import binomtest
 
 import refimpl
-from refimpl import MDP, InputError, fast, learn, replay
+from refimpl import InputError, learn, replay
 from refimpl.convergence.probes import ladder, triangle
 from refimpl.experience import episodes
 from refimpl.learners import ALGORITHMS, Training, training
-from refimpl.problems import load, random_mdp
+from refimpl.problems import random_mdp
 from refimpl.step_sizes import harmonic, polynomial
-from tests.learners.histories import walk
-
-ONLINE = [name for name in ALGORITHMS if not name.startswith("batch")]
-RAGGED = MDP.from_table(
-    [
-        [[(0.5, 1, 1.0, False), (0.5, 2, -1.0, False)]],
-        [
-            [(1.0, 0, 0.0, False)],
-            [(0.2, 0, 3.0, True), (0.8, 2, 0.0, False)],
-            [(1.0, 1, 0.0, False)],
-        ],
-        [[(1.0, 0, 2.0, False)], [(1.0, 1, 2.0, False)]],
-    ],
-    gamma=0.9,
-    start=0,
-)
-needs_numba = pytest.mark.skipif(not fast.available(), reason="needs the fast extra")
+from tests.learners.histories import RAGGED, walk
 
 
 def plausible(count, total, probability):
@@ -253,27 +236,6 @@ def test_replay_takes_plain_tuples_and_finds_next_actions():
     assert replay(shuffled, "td0", [0, 10], gamma=1, alpha=0.5) == [9.25, 10]
     assert replay(shuffled[:1], "mc-every-visit", [0, 10], gamma=1) == [11, 10]
     assert replay([], "td0", [1, 2], gamma=1) == [1, 2]
-
-
-@needs_numba
-@pytest.mark.parametrize("name", ONLINE)
-def test_compiled_runs_are_identical_to_the_last_bit(name, monkeypatch):
-    from refimpl.learners import compiled
-
-    monkeypatch.setattr(compiled, "STRETCH", 1)  # so that state crosses many returns to Python
-    mdp = RAGGED if len(name) % 2 else load("zhao-path")
-    glie = {"epsilon": polynomial(0.3)} if ALGORITHMS[name].values_actions else {}
-    plain, quick = (
-        Training(mdp, name, max_steps=30, exploring_starts=True, initial=1, **glie)
-        .advance(2001, compiled=use)
-        .advance(7, compiled=False)
-        .advance(episodes=5, compiled=use)
-        .advance(11, finish=True, compiled=use)
-        for use in (False, True)
-    )
-    assert (quick.steps, quick.episodes) == (plain.steps, plain.episodes)
-    for field in fields(plain.learner):
-        assert getattr(quick.learner, field.name) == getattr(plain.learner, field.name)
 
 
 def test_small_jobs_load_nothing_heavy():

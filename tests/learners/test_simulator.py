@@ -1,7 +1,5 @@
 """How the simulator divides [0, 1) among starts and outcomes."""
 
-from types import SimpleNamespace
-
 from refimpl import MDP
 from refimpl.mdp.simulator import Simulator
 
@@ -15,7 +13,7 @@ MODEL = MDP.from_table([ROWS, ROWS[1:2], ROWS[:1]], gamma=0.5, start=0)
 
 
 def drawing(*numbers):
-    return SimpleNamespace(random=iter(numbers).__next__)
+    return iter(numbers)
 
 
 def test_pairs_of_any_length_have_their_own_running_sums():

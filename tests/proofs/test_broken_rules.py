@@ -54,7 +54,7 @@ MISTAKES = {
     ),
     "traces outlive their episode": (
         traces.Traced.end_episode,
-        "self.traces[self.active.pop()] = 0",
+        "self.drop(self.active.pop())",
         "self.active.pop()",
         "lambda-zero",
     ),

@@ -21,10 +21,11 @@ class ReplacingAndClearing(Replacing):
 
 class TracesKept(Informed, Traced):
     def end_episode(self) -> None:
-        traces, active = list(self.traces), list(self.active)
+        traces = {entry: self.traces[entry] for entry in self.active}
         super().end_episode()
         if self.keeps():
-            self.traces, self.active = traces, active
+            for entry, trace in traces.items():
+                Traced.mark(self, entry, trace)
             self.after_keeping()
 
     def keeps(self) -> bool:

@@ -25,6 +25,7 @@ AREAS = {
         "learners/* returns policies step_sizes experience mdp/simulator",
         "tests/learners tests/mdp",
     ),
+    "flattening": Area("fast/*", "tests/fast tests/learners/test_builds.py"),
     "statistics": Area(
         "convergence/verdicts convergence/estimates convergence/study",
         "tests/convergence/test_verdicts.py tests/convergence/test_thresholds.py",
