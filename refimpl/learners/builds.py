@@ -12,12 +12,11 @@ import numpy as np
 from refimpl.fast import flat
 from refimpl.learners.sampler import Sampler
 
-# The steps that take about as long as the next build takes to start.
-WORTH_FLATTENING = 10**4
-WORTH_COMPILING = 2 * 10**6
+WORTH_FLATTENING = 1000  # steps; it takes a few milliseconds, once in a process
+WORTH_COMPILING = 2 * 10**6  # steps that take Python about as long as numba takes to start
 STRETCH = 2**22  # compiled steps between returns to Python, which alone can see Ctrl-C
 
-BLOCK = 1024
+BLOCK = 1024  # random numbers drawn at a time
 NEVER = -1
 
 
@@ -29,11 +28,13 @@ def run(
     generator: np.random.Generator,
     worth_compiling: float,
 ) -> None:
-    """`sampler.run`, in the build that suits its length. Episodes may end it at any time, so a
-    run that counts them moves up as it goes."""
+    """`sampler.run`, in the build that suits its length.
+
+    The length of a run that counts episodes is not known, so it moves up as it goes.
+    """
     first, stop = sampler.steps, sampler.steps + steps
     pairs = sampler.first_pair[-1]
-    worth_flattening = WORTH_FLATTENING + pairs
+    worth_flattening = WORTH_FLATTENING + pairs  # taking the sampler apart reads its offsets
     least = steps if last_episode == NEVER else min(steps, last_episode - sampler.episodes)
     while (left := stop - sampler.steps) and sampler.episodes != last_episode:
         length = max(least, sampler.steps - first)
@@ -41,7 +42,7 @@ def run(
             from refimpl.fast import compiled
 
             stretch = min(left, max(STRETCH, 64 * pairs))
-            room = 2 * stretch + pairs
+            room = 2 * stretch + pairs  # a step appends to a list twice at most
             compiled.run(sampler.run, stretch, last_step, last_episode, generator, room=room)
             continue
         with prefetched(generator) as draws:

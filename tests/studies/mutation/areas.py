@@ -23,7 +23,8 @@ class Area:
 AREAS = {
     "learners": Area(
         "learners/* returns policies step_sizes experience mdp/simulator",
-        "tests/learners tests/mdp",
+        # Flattening reads the unmutated file, so comparing the builds would flatter the score.
+        "tests/learners tests/mdp --ignore=tests/learners/test_builds.py",
     ),
     "flattening": Area("fast/*", "tests/fast tests/learners/test_builds.py"),
     "statistics": Area(
