@@ -4,7 +4,7 @@ Indices are not checked and must not be negative.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass
@@ -21,8 +21,7 @@ class Span:
         self.items[self.start + self.size] = item
         self.size += 1
 
-    def pop(self, position: int = -1) -> Any:
-        """The last item, or with position 0 the first."""
+    def pop(self, position: Literal[0] | None = None) -> Any:
         self.size -= 1
         item = self.items[self.start if position == 0 else self.start + self.size]
         if position == 0:

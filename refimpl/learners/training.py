@@ -110,9 +110,11 @@ class Training:
         `finish` truncates the episode at the last step. `compiled` insists on numba or on Python;
         the result is the same to the last bit.
         """
-        if steps is None and episodes is None:
-            raise InputError("give a number of steps or of episodes")
         steps, episodes = _whole("steps", steps), _whole("episodes", episodes)
+        if steps is None:
+            if episodes is None:
+                raise InputError("give a number of steps or of episodes")
+            steps = max(STEP_BUDGET, 1000 * episodes)
         if compiled and not (self.compilable and fast.available()):
             raise InputError(
                 "compiling needs the fast extra, a model, an online learner, built-in schedules "
@@ -120,7 +122,6 @@ class Training:
             )
         may_compile = compiled is not False and self.compilable and fast.available()
         worth_compiling = 0 if compiled else WORTH_COMPILING if may_compile else np.inf
-        steps = max(STEP_BUDGET, 1000 * (episodes or 0)) if steps is None else steps
         last_step = self.steps + steps if finish else NEVER
         last_episode = NEVER if episodes is None else self.episodes + episodes
         generator = np.random.default_rng([self.seed, self.steps])

@@ -82,6 +82,11 @@ class Program:
         y = 2 * y
         self.out = before - y
 
+    def a_second_name(self, x):
+        y = x + 1
+        z, w = y, x
+        self.out = z + w
+
     def an_object_is_shared(self, x):
         self.one.add(x)
         self.same.add(1)
@@ -125,6 +130,16 @@ class Program:
             if k <= abs(x):
                 last = k
         self.out = last
+
+    def a_name_used_by_two_loops(self, x):
+        for k in range(LIMIT):
+            self.one.add(k)
+        for k in range(x):
+            self.one.add(k)
+
+    def a_branch_that_sets_what_nothing_reads(self, x):
+        if x > 0:
+            _ = x + 1
 
     def a_loop_that_breaks(self, x):
         for k in range(LIMIT):
@@ -215,6 +230,19 @@ def test_what_is_known_beforehand_is_not_left_to_the_run():
     assert flattened("an_object_is_shared", program())[-2:] == ["total += 1", "log.append(1)"]
 
 
+def test_a_name_that_is_set_once_costs_no_copy():
+    assert flattened("a_second_name", program()) == ["y = x + 1", "out = y + x"]
+    assert "best = table[start]" in flattened("rows", program())
+
+
+def test_functions_are_named_after_their_source():
+    names = [
+        flat.define(ast.parse(f"def flat(): return {k}"), {}, "<test>").__qualname__
+        for k in (1, 1, 2)
+    ]
+    assert names[0] == names[1] != names[2]
+
+
 def test_loops_over_rows_of_one_length_are_written_out():
     def loops(first):
         return len(within([ast.parse("\n".join(flattened("rows", program(first))))], ast.For))
@@ -246,6 +274,10 @@ def test_a_span_grows_and_shrinks_like_a_list(moves):
         assert span.items[span.start : span.start + span.size] == expected
 
 
+def test_a_compiled_span_carries_its_bounds_back():
+    assert Parts(lists.Span([0])).layout.settable == ("start", "size")
+
+
 def test_a_span_reuses_its_room_once_empty_and_never_writes_past_it():
     span = lists.Span([None] * 2)
     for _ in range(2):
@@ -258,6 +290,7 @@ def test_a_span_reuses_its_room_once_empty_and_never_writes_past_it():
 @given(st.lists(st.integers(0, 20), min_size=1, max_size=60), st.data())
 def test_the_stand_ins_agree_with_the_built_in_functions(items, data):
     assert lists.largest(items) == max(items)
+    assert str(lists.largest([0.0, -0.0])) == str(max([0.0, -0.0]))
     items.sort()
     low, high = sorted(data.draw(st.integers(0, len(items))) for _ in range(2))
     for bounds in ((low, high), (0, len(items))):

@@ -34,7 +34,12 @@ def handed(monkeypatch):
         sampler.episodes = sampler.steps // 1000
 
     def build(name):
-        return lambda method, *arguments, room=0: count(name, method.__self__, *arguments)
+        def run(method, steps, *arguments, room=None):
+            # A trace list takes a new entry and its rotated head; a full table may be pending.
+            assert room is None or room >= 2 * steps + method.__self__.first_pair[-1]
+            count(name, method.__self__, steps, *arguments)
+
+        return run
 
     monkeypatch.setattr(fast, "available", lambda: True)
     monkeypatch.setattr(Sampler, "run", lambda *arguments: count("plain", *arguments))
@@ -73,6 +78,7 @@ LONG = 2_000_000
         ({"steps": LONG, "alpha": 0.1, "epsilon": custom}, [("flat", LONG)]),
         ({"steps": LONG, "alpha": Own(1)}, [("flat", LONG)]),
         ({"steps": 1, "compiled": True}, [("numba", 1)]),
+        ({"steps": 1, "episodes": 1, "compiled": True}, [("numba", 1)]),
         ({"episodes": 1}, [("plain", FLAT)]),
         ({"episodes": 3}, [("plain", FLAT), ("flat", FLAT), ("flat", 2 * FLAT)]),
         ({"episodes": LONG, "steps": 5}, [("plain", 5)]),
@@ -88,6 +94,20 @@ def test_a_run_of_many_episodes_is_compiled_once_it_proves_long(handed):
     learn(triangle(), "sarsa", episodes=5000)
     assert handed[-1][0] == "numba"
     assert LONG <= sum(steps for _, steps in handed[:-1]) < 2 * LONG
+
+
+def test_copying_a_large_table_is_spread_over_a_longer_stretch(handed, monkeypatch):
+    monkeypatch.setattr(builds, "STRETCH", 1)
+    learn(triangle(), "sarsa", steps=400, compiled=True)
+    assert handed == [("numba", 64 * 6), ("numba", 16)]
+
+
+@pytest.mark.parametrize(("episodes", "budget"), [(1, 10**7), (20_000, 1000 * 20_000)])
+def test_episodes_alone_get_the_documented_budget_of_steps(episodes, budget, monkeypatch):
+    given = []
+    monkeypatch.setattr(builds, "run", lambda sampler, steps, *_: given.append(steps))
+    learn(triangle(), "sarsa", episodes=episodes)
+    assert given == [budget]
 
 
 def test_only_the_steps_of_this_call_count(handed):

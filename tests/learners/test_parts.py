@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction as F
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -99,6 +100,7 @@ def test_bad_input_is_named(call, message):
 )
 def test_step_sizes(schedule, text, fourth, diverges, squares_converge):
     assert (str(schedule), schedule(4)) == (text, fourth)
+    assert eval(repr(schedule), vars(step_sizes)) == schedule
     assert (schedule.sum_diverges, schedule.squares_converge) == (diverges, squares_converge)
     assert schedule.robbins_monro == (diverges and squares_converge)
 
@@ -128,8 +130,20 @@ def test_epsilon_greedy_spreads_epsilon_and_shares_ties(row, expected):
     assert policy.expectation(row, 1) == sum(p * q for p, q in zip(expected, row, strict=True))
 
 
-def test_epsilon_decays_with_the_visits_to_a_state():
-    policy = policies.EpsilonGreedy([0, 2, 4], step_sizes.harmonic())
+def test_a_remembered_favourite_is_never_chosen_over_a_better_or_an_equal_action():
+    policy = policies.EpsilonGreedy([0, 3], step_sizes.constant(0))
+    for row in product(range(3), repeat=3):
+        best = [action for action in range(3) if row[action] == max(row)]
+        for favourite in range(3):
+            for k, action in enumerate(best):
+                policy.favourite = [favourite]
+                assert policy.choose(list(row), 0, (k + 0.5) / len(best)) == action
+                assert policy.favourite == [action]
+
+
+@pytest.mark.parametrize("epsilon", [step_sizes.harmonic(), lambda visit: 1 / visit])
+def test_epsilon_decays_with_the_visits_to_a_state(epsilon):
+    policy = policies.EpsilonGreedy([0, 2, 4], step_sizes.as_schedule(epsilon))
     assert [policy.choose([1, 0, 1, 0], 0, 0.3) for _ in range(4)] == [0, 1, 1, 0]  # ε: 1 to 1/4
     assert (policy.expectation([8, 0], 0), policy.expectation([8, 0], 1)) == (7, 4)
 

@@ -30,6 +30,8 @@ def test_the_largest_draw_stays_within_its_pair():
 
 def test_a_sure_outcome_uses_no_random_number():
     assert Simulator.of(MODEL).step(0, 0, drawing()) == (1, 0, False, False)
+    later = MDP.from_table([ROWS[1:2], ROWS], gamma=0.5)
+    assert Simulator.of(later).step(1, 0, drawing()) == (1, 0, False, False)
 
 
 def test_exploring_starts_ignore_the_models_start_but_not_its_reach():

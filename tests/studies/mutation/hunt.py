@@ -37,10 +37,11 @@ class Hunt:
         [self.run_at_import] = messages
 
     def note_statements(self, tests):
-        builtins.REACHED = set()
-        for code in self.noting:
-            tests.install(code)
-        return builtins.REACHED
+        reached = set()
+        builtins.REACHED = reached.add
+        for module in self.noting:
+            module.put_in(tests)
+        return reached
 
     def survey(self, test, longest):
         def work():
@@ -103,7 +104,7 @@ class Hunt:
         order = list(self.chosen(mutant, tests, budget))
 
         def work():
-            route.install(mutant.code())
+            mutant.module().put_in(route)
             for test in order:
                 yield test
                 allow(IMPORTING)

@@ -1,9 +1,12 @@
 """The mutants of a source file, under names that hold no line numbers."""
 
 import ast
+import linecache
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
+from typing import NamedTuple
 
 from tests.trials.mutation import changes, replaced
 
@@ -49,7 +52,7 @@ class Mutant:
     old: ast.AST
     new: ast.AST
 
-    def code(self):
+    def module(self):
         """The module with the change in it. This spoils `tree`, so call it in a fork."""
         old, new = self.old, ast.copy_location(self.new, self.old)
 
@@ -57,11 +60,23 @@ class Mutant:
             def visit(self, node):
                 return new if node is old else self.generic_visit(node)
 
-        return compiled(Change().visit(self.tree), self.path)
+        return Module.of(Change().visit(self.tree), self.path)
 
 
-def compiled(tree, path):
-    return compile(ast.fix_missing_locations(tree), str(path.resolve()), "exec")
+class Module(NamedTuple):
+    source: str
+    code: CodeType
+
+    @classmethod
+    def of(cls, tree, path):
+        source = ast.unparse(ast.fix_missing_locations(tree))
+        return cls(source, compile(source, str(path.resolve()), "exec"))
+
+    def put_in(self, tests):
+        """The source too must change, since the flat build of the learners is made from it."""
+        file = self.code.co_filename
+        linecache.cache[file] = len(self.source), None, self.source.splitlines(keepends=True), file
+        tests.install(self.code)
 
 
 def descend(node, above=()):
@@ -119,7 +134,7 @@ def mutants_of(path):
 
 
 def instrumented(path):
-    """The module, made to add each statement that runs to the built-in set `REACHED`."""
+    """The module, made to report each statement that runs to the built-in `REACHED`."""
 
     class Note(ast.NodeTransformer):
         def visit(self, node):
@@ -127,7 +142,7 @@ def instrumented(path):
             docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
             if docstring or not isinstance(node, ast.stmt):
                 return node
-            [note] = ast.parse(f"REACHED.add('{path}:{node.lineno}')").body
+            [note] = ast.parse(f"REACHED('{path}:{node.lineno}')").body
             return [note, node]
 
-    return compiled(Note().visit(ast.parse(path.read_text(encoding="utf-8"))), path)
+    return Module.of(Note().visit(ast.parse(path.read_text(encoding="utf-8"))), path)
