@@ -30,3 +30,10 @@ def closed(label: Ints, tail: NDArray[Any], head: NDArray[Any]) -> Flags:
 def graph(size: int, tail: NDArray[Any], head: NDArray[Any], length: Any = None) -> Any:
     edges = (tail.astype(np.int32), head.astype(np.int32))
     return csr_matrix((np.ones(len(tail)) if length is None else length, edges), (size, size))
+
+
+def places(order: Ints) -> Ints:
+    """Where each node stands in an order of them all."""
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return place

@@ -1,18 +1,24 @@
 """`solve` and `evaluate`, which choose their own method."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from refimpl.errors import InputError
 from refimpl.mdp import MDP
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.certificate import least_drift
 from refimpl.solvers.driver import optimise, predict
+from refimpl.solvers.failures import ToleranceError
 from refimpl.solvers.improvement import first_policy, from_scratch, improve
-from refimpl.solvers.linear import DENSE_STATES
+from refimpl.solvers.linear import DENSE_STATES, policy_values
 from refimpl.solvers.results import Solution, Values
 from refimpl.solvers.structure import always_ends
 from refimpl.solvers.sweeping import modified_policy_iteration
+
+TOLL = 8  # times the noise, so that it shows in every state
 
 
 def solve(mdp: MDP, epsilon: float = 0.0, tolerance: float | None = None) -> Solution:
@@ -21,7 +27,13 @@ def solve(mdp: MDP, epsilon: float = 0.0, tolerance: float | None = None) -> Sol
     `error_bound` is at most `tolerance`, or `ToleranceError` is raised. Left out, the tolerance is
     1e-9; if the values are too large for floats to show that, it is what rounding allows.
     """
-    return optimise(mdp, epsilon, tolerance, _quickest)
+    try:
+        return optimise(mdp, epsilon, tolerance, _quickest)
+    except ToleranceError:
+        if mdp.gamma == 1:
+            with suppress(InputError):
+                return optimise(mdp, epsilon, tolerance, _without_dawdling)
+        raise
 
 
 def evaluate(mdp: MDP, policy: Any, tolerance: float | None = None) -> Values:
@@ -45,3 +57,10 @@ def _quickest(bellman: Bellman, aim: float) -> Iterator[Backup]:
             greedy = Backup(bellman, next(modified_policy_iteration(bellman, 0.0))).greedy
             policy = greedy if always_ends(bellman, greedy) else policy
         yield improve(bellman, policy)[1]
+
+
+def _without_dawdling(bellman: Bellman, aim: float) -> Iterator[Backup]:
+    """A tiny toll on every step rules out policies that take ages to gain next to nothing."""
+    policy = first_policy(bellman)
+    toll = TOLL * Backup(bellman, policy_values(bellman, policy)).noise.max()
+    yield Backup(bellman, improve(replace(bellman, reward=bellman.reward - toll), policy)[1].v)

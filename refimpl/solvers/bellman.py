@@ -12,11 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, identity
 
+from refimpl.errors import InputError
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import EPSILON, Flags, Floats, Ints, offsets, owners
 
 ROUNDOFF = EPSILON / 2  # the relative error of one floating-point operation
 FEW_ACTIONS = 8  # up to here numpy is quicker column by column than row by row
+
+
+def require_model(mdp: object) -> None:
+    if not isinstance(mdp, MDP):
+        raise InputError(
+            f"mdp must be an MDP, not {type(mdp).__name__}: "
+            "refimpl.problems.load makes one from a name, a file or an environment"
+        )
 
 
 class Choices:
@@ -56,6 +65,7 @@ class Bellman:
 
     @staticmethod
     def of(mdp: MDP) -> "Bellman":
+        require_model(mdp)
         transition, ending, reward, magnitude, terms = mdp.matrices
         # A row of k probabilities may miss 1 by 3k roundings, and a sum over it adds k. Twelve more
         # cover the numbers' own representation and the few operations round the sum.
@@ -84,6 +94,12 @@ class Bellman:
     def q(self, v: Floats) -> Floats:
         return np.asarray(self.reward + self.transition @ (self.gamma * v))
 
+    def discounted(self, policy: Ints) -> Any:
+        """γ times the transitions of one pair a state."""
+        moves = self.transition[policy]
+        moves.data *= self.gamma
+        return moves
+
     def following(self, probability: Floats) -> "Bellman":
         """The operator of a policy that takes each pair with the given probability."""
         return self._mixed(self._averages(probability), Choices(np.arange(self.n_states + 1)))
@@ -109,6 +125,12 @@ class Bellman:
             rows = csr_matrix((rows.data, columns, rows.indptr), (len(pairs), len(counts)))
         sums = self.ending[pairs], self.reward[pairs], self.magnitude[pairs]
         return Bellman(self.gamma, Choices(offsets(counts)), rows, *sums, self.precision)
+
+    def merged(self, pairs: Ints, label: Ints) -> tuple["Bellman", Ints]:
+        """With only the given pairs, and one state for each label; and the pairs' new order."""
+        owner = label[self.state[pairs]]
+        pairs = pairs[np.argsort(owner, kind="stable")]
+        return self.rearranged(pairs, np.bincount(owner), label), pairs
 
     def paying(self, reward: float) -> "Bellman":
         """With one reward for every step, so that values count steps."""

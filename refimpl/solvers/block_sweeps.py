@@ -16,10 +16,12 @@ from refimpl.solvers.bellman import Bellman, Choices
 class Adopted:
     """The rows of one pair a state, times γ, packed together so that a sweep reads little memory.
 
-    A state has room for its longest row, so a change of pair moves no other state's.
+    A state has room for its longest row, so a change of pair moves no other state's. With
+    `skips_loops`, a row stands for repeating its pair until the state is left.
     """
 
-    def __init__(self, bellman: Bellman) -> None:
+    def __init__(self, bellman: Bellman, in_place: bool) -> None:
+        self.skips_loops = in_place and bellman.gamma < 1
         rows = bellman.transition.indptr
         self.room = bellman.choices.largest(rows[1:] - rows[:-1])
         self.rows = offsets(self.room).astype(rows.dtype)
@@ -30,54 +32,58 @@ class Adopted:
 
 
 class BlockSweeps:
-    def __init__(self, bellman: Bellman, edges: list[int]) -> None:
-        self.bellman, self.adopted = bellman, Adopted(bellman)
-        moves, first, adopted = bellman.transition, bellman.choices.first, self.adopted
-        self.policy = adopted.pair
-        self.all_pairs, self.adopted_pairs = [], []
-        for start, stop in pairwise(edges):
-            low, high = first[start], first[stop]
-            block = _window(moves.data, moves.indices, moves.indptr[low : high + 1], edges[-1])
-            choices = Choices(first[start : stop + 1] - low)
-            self.all_pairs.append((slice(start, stop), block, bellman.reward[low:high], choices))
-            rows = adopted.rows[start : stop + 1]
-            block = _window(adopted.weight, adopted.successor, rows, edges[-1])
-            self.adopted_pairs.append((slice(start, stop), block, adopted.reward[start:stop]))
+    """In place from one block to the next, which start at `blocks`; with None, all at once."""
 
-    def improve(self, v: Floats, backwards: bool = False) -> tuple[float, float, int]:
-        before, pairs = v.copy(), np.empty_like(self.adopted.pair)
-        for states, block, reward, choices in self.all_pairs[:: -1 if backwards else 1]:
+    def __init__(self, bellman: Bellman, blocks: Ints | None) -> None:
+        self.bellman, self.adopted = bellman, Adopted(bellman, in_place=blocks is not None)
+        moves, first, adopted = bellman.transition, bellman.choices.first, self.adopted
+        self.policy, self.packed, size = adopted.pair.copy(), False, bellman.n_states
+        self.all_pairs, self.adopted_pairs = [], []
+        for start, stop in pairwise([0, size] if blocks is None else blocks.tolist()):
+            states, low, high = slice(start, stop), first[start], first[stop]
+            block = _window(moves.data, moves.indices, moves.indptr[low : high + 1], size)
+            choices = Choices(first[start : stop + 1] - low)
+            self.all_pairs.append((states, block, bellman.reward[low:high], choices, low))
+            block = _window(adopted.weight, adopted.successor, adopted.rows[start : stop + 1], size)
+            self.adopted_pairs.append((states, block, adopted.reward[states]))
+
+    def improve(self, v: Floats, backwards: bool) -> tuple[float, float, int]:
+        before, earlier = v.copy(), self.policy.copy()
+        for states, block, reward, choices, low in self.all_pairs[:: -1 if backwards else 1]:
             q = block * v
             q *= self.bellman.gamma
             q += reward
             best = choices.best(q)
-            v[states] = q[best]
-            pairs[states] = best + self.bellman.choices.first[states.start]
-        changed = np.flatnonzero(pairs != self.adopted.pair)
-        if len(changed):
-            self._adopt(changed, pairs[changed])
-        return *_extremes(v - before), len(changed)
+            v[states], self.policy[states] = q[best], best + low
+        self.packed = False
+        return *_extremes(v - before), int(np.count_nonzero(self.policy != earlier))
 
     def follow(self, v: Floats, times: int) -> tuple[float, float]:
+        if not self.packed:
+            self._pack((self.policy != self.adopted.pair).nonzero()[0])
+            self.packed = True
         for remaining in reversed(range(times)):
             if not remaining:
                 before = v.copy()
             for states, block, reward in self.adopted_pairs:
-                np.add(block * v, reward, out=v[states])
+                np.add(block * v, reward, v[states])
         return _extremes(v - before)
 
-    def _adopt(self, states: Ints, pairs: Ints) -> None:
-        moves, adopted = self.bellman.transition, self.adopted
-        adopted.pair[states] = pairs
-        adopted.reward[states] = self.bellman.reward[pairs]
-        room = adopted.room[states]
-        ends = room.cumsum()
-        count = np.arange(ends[-1])
-        source = count + (moves.indptr[pairs] - ends + room).repeat(room)
-        target = count + (adopted.rows[states] - ends + room).repeat(room)
-        scale = (source < moves.indptr[pairs + 1].repeat(room)) * self.bellman.gamma
-        adopted.weight[target] = moves.data.take(source, mode="clip") * scale
-        adopted.successor[target] = moves.indices.take(source, mode="clip")
+    def _pack(self, states: Ints) -> None:
+        moves, adopted, pairs = self.bellman.transition, self.adopted, self.policy[states]
+        room, reward = adopted.room[states], self.bellman.reward[pairs]
+        own = np.arange(len(states)).repeat(room)
+        slot = np.arange(len(own)) - (room.cumsum() - room)[own]
+        source, target = moves.indptr[pairs][own] + slot, adopted.rows[states][own] + slot
+        weight = moves.data.take(source, mode="clip") * self.bellman.gamma
+        weight[source >= moves.indptr[pairs + 1][own]] = 0
+        successor = moves.indices.take(source, mode="clip")
+        if adopted.skips_loops and (loop := successor == states[own]).any():
+            leaving = 1 - np.bincount(own, weight * loop, len(states))
+            reward /= leaving
+            weight *= ~loop / leaving[own]
+        adopted.pair[states], adopted.reward[states] = pairs, reward
+        adopted.weight[target], adopted.successor[target] = weight, successor
 
 
 def _window(data: Floats, indices: Any, rows: Any, columns: int) -> Any:
@@ -89,4 +95,4 @@ def _window(data: Floats, indices: Any, rows: Any, columns: int) -> Any:
 
 
 def _extremes(change: Floats) -> tuple[float, float]:
-    return float(change.min()), float(change.max())
+    return change.item(change.argmin()), change.item(change.argmax())  # quicker than min and max

@@ -8,18 +8,24 @@ Suppose that w ≥ 0 and c ≥ 0 satisfy, with drift(s, a) = w(s) - γ E[w(S') |
 Then T(v + cw) ≤ v + cw and T(v - cw) ≥ v - cw, and since T is monotone, |v* - v| ≤ cw.
 With w = 1 this is the familiar max |Tv - v| / (1 - γ). Where that is too weak, as at γ = 1, w is
 the longest that an episode can be expected to last under actions that might be optimal.
+Where that too is astronomical, v* is enclosed by the values of one policy and of an easier model.
 """
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from refimpl.mdp.graphs import components
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.bellman import ROUNDOFF, Bellman
-from refimpl.solvers.failures import numbered_as
-from refimpl.solvers.improvement import improve
+from refimpl.solvers.episodic import Reduction
+from refimpl.solvers.failures import Endless, numbered_as
+from refimpl.solvers.improvement import first_policy, improve
+from refimpl.solvers.structure import always_ends, edges
 
 ROUND_UP = 1 + 16 * ROUNDOFF  # covers the arithmetic of the bound itself
+PLATEAU = 256  # times the noise: neighbours whose values are this close count as level
 
 
 def least_drift(bellman: Bellman) -> float:
@@ -48,10 +54,33 @@ def bound_by_duration(backup: Backup) -> float:
         steps = Backup(counting, w)
         drift = 1 - steps.advantage - 2 * steps.noise
         slowest = drift[rivals].min()
-        if not (slowest > 0 and w.min() >= 0):
+        if not slowest > 0:  # which also shows that w is positive
             return math.inf
         c = ROUND_UP * backup.residual / slowest
         overlooked = ~rivals & ~(gain < ROUND_UP * c * np.minimum(drift, 0))
         if not overlooked.any():
             return float(ROUND_UP * c * w.max())
         rivals |= overlooked
+
+
+def bound_by_merging(backup: Backup) -> float:
+    """At γ = 1, for values so low that the greedy policy gains on them in every state.
+
+    If that policy ends, it earns at least v. And merging states only adds to an agent's options,
+    so v* is at most the values of a model with one state for each plateau of v. In that model
+    there is no dawdling on a plateau, so its values can be bounded by duration.
+    """
+    bellman, v, greedy = backup.bellman, backup.v, backup.greedy
+    if not ((backup.advantage >= backup.noise)[greedy].all() and always_ends(bellman, greedy)):
+        return math.inf
+    _, tail, head = edges(bellman)
+    level = np.abs(v[tail] - v[head]) <= PLATEAU * backup.noise.max()
+    links = np.array([tail[level], head[level]])
+    plateau = components(len(v), links.ravel(), links[::-1].ravel())
+    easier = Reduction(bellman.merged(np.arange(len(bellman.reward)), plateau)[0])
+    with suppress(Endless):  # merging has closed a cycle that loses nothing
+        above = improve(easier.reduced, first_policy(easier.reduced))[1]
+        gap = np.abs(above.v[easier.merged[plateau]] - v).max()
+        if (bound := ROUND_UP * float(gap + bound_by_duration(above))) >= 0:  # not NaN
+            return bound
+    return math.inf

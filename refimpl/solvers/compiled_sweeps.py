@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from refimpl.mdp.arrays import Floats
+from refimpl.mdp.arrays import Floats, read_only
 from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.block_sweeps import Adopted
 
 
 class CompiledSweeps:
     def __init__(self, bellman: Bellman, in_place: bool) -> None:
-        moves, adopted = bellman.transition, Adopted(bellman)
-        self.gamma, self.policy = bellman.gamma, adopted.pair
-        self.spare = None if in_place else np.empty(bellman.n_states)
+        moves, adopted = bellman.transition, Adopted(bellman, in_place)
+        self.gamma, self.policy, self.in_place = bellman.gamma, adopted.pair, in_place
+        self.skips_loops = adopted.skips_loops
+        self.spare = np.empty(0 if in_place else bellman.n_states)
         self.first = _frozen(_unsigned(bellman.choices.first))
         model = _unsigned(moves.indptr), _unsigned(moves.indices), moves.data, bellman.reward
         self.model = tuple(map(_frozen, model))
@@ -25,16 +26,18 @@ class CompiledSweeps:
             adopted.reward,
         )
 
-    def improve(self, v: Floats, backwards: bool = False) -> tuple[float, float, int]:
-        out = v if self.spare is None else self.spare
+    def improve(self, v: Floats, backwards: bool) -> tuple[float, float, int]:
+        out = v if self.in_place else self.spare
+        # Memory is slower to read backwards, and only in place does the direction matter.
+        how = self.skips_loops, backwards and self.in_place
         low, high, changed = _improve(
-            self.first, self.model, self.gamma, self.policy, self.adopted, v, out, backwards
+            self.first, self.model, self.gamma, self.policy, self.adopted, v, out, how
         )
         v[:] = out
         return low, high, changed
 
     def follow(self, v: Floats, times: int) -> tuple[float, float]:
-        low, high = _follow(self.adopted, v, v if self.spare is None else self.spare, times)
+        low, high = _follow(self.adopted, v, v if self.in_place else self.spare, times)
         return low, high
 
 
@@ -45,7 +48,7 @@ def _unsigned(indices: Any) -> Any:
 
 def _frozen(array: Any) -> Any:
     """Numba would compile once for read-only arrays and again for writable ones."""
-    return np.lib.stride_tricks.as_strided(array, writeable=False)
+    return read_only(array.view())
 
 
 def _compiled(function: Any) -> Any:
@@ -54,8 +57,9 @@ def _compiled(function: Any) -> Any:
 
 @_compiled
 def _improve(
-    first: Any, model: Any, gamma: float, pair: Any, adopted: Any, v: Any, out: Any, backwards: bool
+    first: Any, model: Any, gamma: float, pair: Any, adopted: Any, v: Any, out: Any, how: Any
 ) -> tuple[float, float, int]:
+    skips_loops, backwards = how
     rows, successor, probability, reward = model
     own_rows, own_successor, own_weight, own_reward = adopted
     low, high, changed = np.inf, -np.inf, 0
@@ -75,12 +79,18 @@ def _improve(
         if best != pair[state]:
             changed += 1
             pair[state], own_reward[state] = best, reward[best]
-            source, stop = np.uint64(rows[best]), rows[best + np.uint64(1)]
+            source, stop, leaving = np.uint64(rows[best]), rows[best + np.uint64(1)], 1.0
             for k in range(own_rows[state], own_rows[after]):
                 own_weight[k] = 0.0
                 if source < stop:
                     own_weight[k], own_successor[k] = gamma * probability[source], successor[source]
+                    if skips_loops and successor[source] == state:
+                        leaving, own_weight[k] = leaving - own_weight[k], 0.0
                 source += np.uint64(1)
+            if 0 < leaving < 1:
+                own_reward[state] /= leaving
+                for k in range(own_rows[state], own_rows[after]):
+                    own_weight[k] /= leaving
     return low, high, changed
 
 

@@ -13,7 +13,12 @@ from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats, Ints
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.bellman import Bellman
-from refimpl.solvers.certificate import ROUND_UP, bound_by_discount, bound_by_duration
+from refimpl.solvers.certificate import (
+    ROUND_UP,
+    bound_by_discount,
+    bound_by_duration,
+    bound_by_merging,
+)
 from refimpl.solvers.episodic import Reduction
 from refimpl.solvers.failures import ToleranceError, naming_the_place, numbered_as
 from refimpl.solvers.linear import DENSE_STATES
@@ -99,6 +104,8 @@ def _certified(bellman: Bellman, tolerance: Tolerance, method: Method) -> tuple[
     worthwhile = bellman.n_states <= DENSE_STATES or not tolerance.admits(bound, backup)
     if bellman.gamma < 1 and bound > aim and worthwhile and bellman.ending.any():
         bound = min(bound, bound_by_duration(backup))
+    if bellman.gamma == 1 and bound > aim:
+        bound = min(bound, bound_by_merging(backup))
     return backup, bound
 
 

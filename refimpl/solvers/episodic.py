@@ -30,11 +30,8 @@ class Reduction:
             exits = np.where(resting, 1.0, bellman.ending)
             moves = diags(1.0 - resting).tocsr() @ bellman.transition
             kept = np.flatnonzero(~self.free | resting)
-            owner = self.merged[bellman.state[kept]]
-            self.pairs = kept[np.argsort(owner, kind="stable")]
-            self.reduced = replace(bellman, transition=moves, ending=exits).rearranged(
-                self.pairs, np.bincount(owner), self.merged
-            )
+            ended = replace(bellman, transition=moves, ending=exits)
+            self.reduced, self.pairs = ended.merged(kept, self.merged)
 
     def policy(self, chosen: Ints) -> Ints:
         """The original pairs: within a free region, head for the state whose pair was chosen."""

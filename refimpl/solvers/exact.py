@@ -12,7 +12,7 @@ import numpy as np
 from refimpl.errors import require_unit
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import first_true
-from refimpl.solvers.bellman import Bellman
+from refimpl.solvers.bellman import Bellman, require_model
 from refimpl.solvers.episodic import Reduction
 from refimpl.solvers.failures import FREE_CYCLE, IDLING, Endless, naming_the_place
 from refimpl.solvers.structure import end_components, sealed
@@ -41,7 +41,7 @@ def as_fraction(number: float) -> Fraction:
 
 def evaluate_exactly(mdp: MDP, policy: Any) -> ExactValues:
     """`evaluate` in fractions. Floats are read by `as_fraction`, and rows rescaled to sum to 1."""
-    matrix, rows = mdp.policy_matrix(policy), _rows(mdp)
+    rows, matrix = _rows(mdp), mdp.policy_matrix(policy)
     mixed = [
         _mixture(_distribution(weights[: len(own)]), own)
         for weights, own in zip(matrix.tolist(), rows, strict=True)
@@ -66,6 +66,7 @@ def solve_exactly(mdp: MDP, epsilon: float = 0.0) -> ExactValues:
 
 
 def _rows(mdp: MDP) -> list[list[Row]]:
+    require_model(mdp)
     gamma = as_fraction(mdp.gamma)
 
     def row(outcomes: list[tuple[float, int, float, bool]]) -> Row:

@@ -1,10 +1,12 @@
 """Anderson acceleration: from the last few steps of a slow iteration, guess where it is heading."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from refimpl.mdp.arrays import Floats
 
 MEMORY = 4
+RIDGE = 1e-8  # keeps steps that are nearly parallel from getting huge weights
 
 
 class Extrapolation:
@@ -28,6 +30,8 @@ class Extrapolation:
         self.last = v.copy(), step
         steps = self.step_changes[: self.known]
         gram = steps @ steps.T
-        if self.known and gram.diagonal().min() > 0 and np.isfinite(gram).all():
-            ridged = gram + np.diag(1e-8 * gram.diagonal())
-            v -= np.linalg.solve(ridged, steps @ step) @ self.value_changes[: self.known]
+        gram.flat[:: len(gram) + 1] *= 1 + RIDGE
+        if self.known:
+            _, weights, singular = lapack.dposv(gram, steps @ step)
+            if not singular:
+                v -= np.dot(weights, self.value_changes[: self.known])

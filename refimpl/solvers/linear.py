@@ -1,33 +1,25 @@
 """The values of one policy, from the linear system (I - γP) v = r."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 from inspect import signature
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.sparse import identity
-from scipy.sparse.linalg import bicgstab, splu
+from scipy.sparse.linalg import bicgstab
 
-from refimpl.mdp.arrays import Floats, Ints, owners
+from refimpl.mdp.arrays import Floats, Ints
+from refimpl.solvers.band import band_solver
 from refimpl.solvers.bellman import Bellman
+from refimpl.solvers.elimination import Elimination, Solver
 
 DENSE_STATES = 150  # up to here dense elimination is the quickest method of all
-NARROW_BAND = 12
-LITTLE_FILL = 1000  # states, up to which the factors are cheap even if they fill in
 KRYLOV_STEPS = 120
-SCATTERED = np.arange(100) * (5**0.5 - 1) / 2 % 1  # in [0, 1), in step with no model's period
-
-Solver = Callable[[Floats], Floats]
+KRYLOV_PRICE = 1000  # in sweeps, of so many steps for a solution and again for its refinement
 
 
 def policy_values(bellman: Bellman, policy: Ints, refine: bool = True) -> Floats:
     """For one pair a state. Not finite where the system is singular as far as floats can tell."""
-    reward = bellman.reward[policy]
-    moves = bellman.transition[policy]
-    moves.data *= bellman.gamma
+    reward, moves = bellman.reward[policy], bellman.discounted(policy)
     solve = _solver(moves)
     v = solve(reward)
     if not refine:
@@ -45,56 +37,25 @@ def fixed_point(moves: Any, constant: Floats) -> Floats:
     return x + solve(constant + moves @ x - x)
 
 
-def seems_banded(bellman: Bellman) -> bool:
-    """Whether a sample of transitions all lead to states of nearly the same number."""
-    moves = bellman.transition
-    sample = (moves.nnz * SCATTERED[: moves.nnz]).astype(moves.indptr.dtype)
-    pair = moves.indptr.searchsorted(sample, "right") - 1
-    jumps = moves.indices[sample] - (bellman.choices.first.searchsorted(pair, "right") - 1)
-    return _narrow(int(np.abs(jumps).max(initial=0)), moves)
-
-
-def _narrow(width: int, moves: Any) -> bool:
-    """Whether elimination in a band this wide costs only some tens of sweeps."""
-    return bool(width <= max(NARROW_BAND, 3 * moves.nnz / moves.shape[0]))
-
-
 def _solver(moves: Any) -> Solver:
-    size = moves.shape[0]
-    if size <= DENSE_STATES:
+    if (size := moves.shape[0]) <= DENSE_STATES:
         factors, pivots, _ = lapack.dgetrf(np.eye(size) - moves.toarray())
         return lambda rhs: lapack.dgetrs(factors, pivots, rhs)[0]
-    row = owners(moves.indptr)
-    jumps = moves.indices - row
-    lower, upper = -int(jumps.min(initial=0)), int(jumps.max(initial=0))
-    if not _narrow(max(lower, upper), moves):
-        return _Sparse(identity(size, format="csr") - moves)
-    # The transpose is factored: its columns are diagonally dominant, so no rows are swapped.
-    height, diagonal = lower + 2 * upper + 1, lower + upper
-    entries = np.bincount(row * height + jumps + diagonal, -moves.data, size * height)
-    band = np.asarray(entries, np.float64).reshape(size, height).T
-    band[diagonal] += 1
-    factors, pivots, _ = lapack.dgbtrf(band, upper, lower, overwrite_ab=True)
-    return lambda rhs: lapack.dgbtrs(factors, upper, lower, rhs, pivots, trans=1)[0]
+    return band_solver(moves) or _Sparse(Elimination(moves))
 
 
 class _Sparse:
     """Factors fill in where states mix quickly, and that is where Krylov methods converge."""
 
-    def __init__(self, system: Any) -> None:
-        self.system = system
-        self.direct: Solver | None = None
+    def __init__(self, elimination: Elimination) -> None:
+        self.elimination, self.system = elimination, elimination.system
+        self.iterative = elimination.price > KRYLOV_PRICE
 
     def __call__(self, rhs: Floats) -> Floats:
-        if self.direct is None and len(rhs) > LITTLE_FILL:
-            solution = self._iterate(rhs)
-            if solution is not None:
-                return solution
-        if self.direct is None:
-            self.direct = partial(np.full_like, fill_value=np.nan)
-            with suppress(RuntimeError):  # singular
-                self.direct = splu(self.system.tocsc()).solve
-        return self.direct(rhs)
+        if self.iterative and (solution := self._iterate(rhs)) is not None:
+            return solution
+        self.iterative = False
+        return self.elimination(rhs)
 
     def _iterate(self, rhs: Floats) -> Floats | None:
         scale = float(np.linalg.norm(rhs)) or 1.0

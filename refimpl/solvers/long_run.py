@@ -97,9 +97,9 @@ def aliased_limits(mdp: MDP, policy: Any, observations: Sequence[Hashable]) -> A
     MC finds the mean of the true values, weighted by visits or by first visits. TD finds the values
     of the Markov model that fits the observations best, although they are not Markov.
     """
+    run = Chain(mdp, policy)
     if len(observations) != mdp.n_states:
         raise InputError(f"{len(observations)} observations were given for {mdp.n_states} states")
-    run = Chain(mdp, policy)
     n, seen = len(run.states), dict.fromkeys(observations[state] for state in run.states.tolist())
     number = {observation: k for k, observation in enumerate(seen)}
     group = np.array([number[observations[state]] for state in run.states.tolist()])

@@ -9,6 +9,7 @@ from refimpl.errors import InputError, require_count
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats, as_floats, first_true, owners
 from refimpl.solvers.automatic import evaluate
+from refimpl.solvers.bellman import require_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Steps:
 
     @staticmethod
     def of(mdp: MDP, policy: Any) -> "Steps":
+        require_model(mdp)
         pair = owners(mdp.first_outcome)
         taken = mdp.policy_matrix(policy)[mdp.available]
         return Steps(mdp, owners(mdp.first_pair)[pair], taken[pair] * mdp.probability)

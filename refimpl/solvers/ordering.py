@@ -3,20 +3,39 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph, csr_matrix
+from scipy.sparse import csc_matrix, csgraph
 
-from refimpl.mdp.arrays import Ints, offsets
+from refimpl.mdp.arrays import Floats, Ints, offsets
+from refimpl.mdp.graphs import places
 from refimpl.solvers.bellman import Bellman
 
+CROWD = 100  # states; no lattice of up to three dimensions keeps trebling its reach so far
 
-def distance_to_termination(bellman: Bellman) -> Ints:
-    """In steps, with luck, to the pairs likelier than others to end. The unreachable come last."""
+
+def mixes_quickly(bellman: Bellman) -> bool:
+    """Whether each step trebles the states within reach of one, so that none is far from it."""
+    moves, first = bellman.transition, bellman.choices.first
+    reach = {bellman.n_states // 2}
+    while (known := len(reach)) < CROWD:
+        for state in list(reach):
+            start, stop = moves.indptr[first[state]], moves.indptr[first[state + 1]]
+            reach.update(moves.indices[start:stop].tolist())
+        if len(reach) < 3 * known:
+            return False
+    return True
+
+
+def distance_to(bellman: Bellman, exits: Floats) -> Ints:
+    """In steps, with luck, to the pairs that `exits` rates highest. The unreachable come last.
+
+    A state that nothing enters, such as a wall, has no news for others, so its pairs do not count.
+    """
     moves, first, size = bellman.transition, bellman.choices.first, bellman.n_states
-    backwards = csr_matrix((moves.data, moves.indices, moves.indptr[first]), (size, size)).T.tocsr()
-    ends = first.searchsorted(np.flatnonzero(bellman.ending > bellman.ending.min()), "right") - 1
-    distance = csgraph.dijkstra(backwards, indices=np.unique(ends), unweighted=True, min_only=True)
-    finite = np.isfinite(distance)
-    return np.where(finite, distance, distance[finite].max() + 1).astype(np.int64)
+    backwards = csc_matrix((moves.data, moves.indices, moves.indptr[first]), (size, size)).tocsr()
+    rating = bellman.choices.largest(exits) * (backwards.indptr[1:] > backwards.indptr[:-1])
+    ends = np.flatnonzero(rating == rating.max())
+    distance = csgraph.dijkstra(backwards, indices=ends, unweighted=True, min_only=True)
+    return np.asarray(np.minimum(distance, distance[np.isfinite(distance)].max() + 1), np.int64)
 
 
 class Sorted(NamedTuple):
@@ -29,9 +48,7 @@ class Sorted(NamedTuple):
 
 def sorted_by(bellman: Bellman, key: Ints) -> Sorted:
     order = np.argsort(key.astype(np.min_scalar_type(key.max())), kind="stable")  # a radix sort
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    counts = bellman.choices.counts[order]
+    place, counts = places(order), bellman.choices.counts[order]
     pairs = np.repeat(bellman.choices.first[order] - offsets(counts)[:-1], counts)
     pairs += np.arange(len(pairs))
     return Sorted(bellman.rearranged(pairs, counts, place), place, pairs)

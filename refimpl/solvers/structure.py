@@ -88,6 +88,6 @@ def way_out(bellman: Bellman, allowed: Flags, exits: Any) -> Ints:
     backwards = graph(end + 1, head[steps], bellman.state[pair[steps]], lengths)
     towards = csgraph.dijkstra(backwards, indices=[end], return_predecessors=True)[1][0, :end]
     if (towards < 0).any():
-        stuck = first_true(sealed(bellman)[bellman.state] & (towards < 0)[bellman.state])
+        stuck = first_true(sealed(bellman)[bellman.state])
         raise Endless(stuck or 0, NO_WAY_OUT)
     return np.asarray(pair[steps[np.searchsorted(links, np.arange(end) * (end + 1) + towards)]])

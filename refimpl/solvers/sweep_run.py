@@ -10,10 +10,8 @@ from refimpl.solvers.extrapolation import Extrapolation
 from refimpl.solvers.ordering import Sorted
 
 BATCH = 4  # sweeps between two looks at the changes
-BATCHES_A_ROUND = 3
-# Shares of the states that changed their pair in the last improvement:
-CALM = 0.02  # up to this, the policy's values are worth extrapolating
-STEADY = 0.001  # up to this, they are worth four times the sweeps, and then a certificate
+BATCHES = 3  # in a round, and their square once the policy has stopped changing
+CALM = 0.02  # if up to this share of the states change their pair, extrapolation is worth a try
 
 
 class Sweeps(Protocol):
@@ -21,7 +19,7 @@ class Sweeps(Protocol):
 
     policy: Ints  # the adopted pairs
 
-    def improve(self, v: Floats, backwards: bool = False) -> tuple[float, float, int]:
+    def improve(self, v: Floats, backwards: bool) -> tuple[float, float, int]:
         """Sweep over all pairs and adopt the best. Also returns how many states changed theirs."""
 
     def follow(self, v: Floats, times: int) -> tuple[float, float]:
@@ -31,49 +29,63 @@ class Sweeps(Protocol):
 class Run:
     """`leak` is that of every pair, if they share one. `order` is the sweeps' own, if any."""
 
+    change: float  # that of the last sweep, less any constant that `estimate` accounts for
+    unsettled: float  # the share of the states that changed their pair in the last improvement
+
     def __init__(
-        self, sweeps: Sweeps, v: Floats, leak: float | None, order: Sorted | None = None
+        self, sweeps: Sweeps, v: Floats, leak: float | None = None, order: Sorted | None = None
     ) -> None:
         self.sweeps, self.v, self.leak, self.order = sweeps, v, leak, order
         self.place = slice(None) if order is None else order.place
         self.extrapolation = Extrapolation(len(v))
-        self.low, self.high, self.unsettled, self.done = -math.inf, math.inf, 1.0, 0
-
-    @property
-    def change(self) -> float:
-        """That of the last sweep, less any constant that `estimate` accounts for."""
-        return (self.high - self.low) / 2 if self.leak else max(self.high, -self.low)
+        self.done, self.shift = 0, 0.0
 
     def within_reach(self, residual: float) -> float:
         """A change that is safely below `residual`, or else as small as rounding lets it get."""
-        return max(0.8 * residual, 2 * EPSILON * float(np.abs(self.v).max()))
+        return max(0.9 * residual, 2 * EPSILON * float(np.abs(self.v).max()))
 
     def estimate(self) -> Floats:
-        shift = (self.low + self.high) / 2 * (1 - self.leak) / self.leak if self.leak else 0.0
-        return self.v[self.place] + shift
+        return self.v[self.place] + self.shift
 
     def policy(self) -> Ints:
         adopted = self.sweeps.policy[self.place]
         return adopted if self.order is None else self.order.pairs[adopted]
 
     def adopt(self, values: Floats) -> None:
+        """Go on from these values, which no cheap sweep is expected to change."""
         self.v[self.place] = values
+        self.change = self.shift = 0.0
 
     def improve(self, backwards: bool = False) -> None:
-        self.low, self.high, changed = self.sweeps.improve(self.v, backwards)
-        self.unsettled, self.done = changed / len(self.v), self.done + 1
+        low, high, changed = self.sweeps.improve(self.v, backwards)
+        self._record(low, high, 1)
+        self.unsettled = changed / len(self.v)
         self.extrapolation.interrupt(forget=self.unsettled > CALM)
 
-    def evaluate(self, enough: float) -> None:
-        """Follow the adopted pairs for one round, or until the change is small enough."""
+    def evaluate(self, enough: float) -> float:
+        """Follow the adopted pairs for a round, or until the change is small enough.
+
+        Returns how many more sweeps that would take at the rate of this round.
+        """
+        changes: list[float] = []
         slow = False
-        for _ in range(BATCHES_A_ROUND * (1 if self.unsettled > STEADY else 4)):
-            if not (earlier := self.change) > enough:
-                return
+        while (earlier := self.change) > enough:
+            if len(changes) == (BATCHES if self.unsettled else BATCHES**2):
+                rate = math.log(changes[0] / self.change) / (BATCH * (len(changes) - 1))
+                return math.log(self.change / enough) / rate if rate > 0 else math.inf
             before = self.v.copy() if slow else None
-            self.low, self.high = self.sweeps.follow(self.v, BATCH)
-            self.done += BATCH
+            self._record(*self.sweeps.follow(self.v, BATCH), BATCH)
+            changes.append(self.change)
             if before is not None and self.change > enough:
                 drift = (self.v - before).mean() if self.leak else 0.0
                 self.extrapolation.advance(before + drift, self.v)
             slow = slow or (self.unsettled <= CALM and self.change > earlier / 2)
+        return 0.0
+
+    def _record(self, low: float, high: float, sweeps: int) -> None:
+        self.done += sweeps
+        if self.leak:  # MacQueen: a change that all states share will recur, less the leak
+            self.change = (high - low) / 2
+            self.shift = (high + low) / 2 * (1 - self.leak) / self.leak
+        else:
+            self.change = max(high, -low)

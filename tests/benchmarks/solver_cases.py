@@ -91,6 +91,64 @@ def random_with_exits(size, seed=0):
     return replace(mdp, reward=-mdp.reward, terminated=mdp.next_state % 100 == 0)
 
 
+def routing(size):
+    """Send each arrival to a quick server's queue or a slow one's. Every waiting job costs."""
+    side = int(np.ceil(np.sqrt(size)))
+    quick, slow, choice, event = np.indices((side, side, 2, 3)).reshape(4, -1)
+    to_quick = np.clip(quick + (event == 0) * (choice == 0) - (event == 1), 0, side - 1)
+    to_slow = np.clip(slow + (event == 0) * (choice == 1) - (event == 2), 0, side - 1)
+    outcomes = (
+        np.choose(event, [0.45, 0.35, 0.2]),
+        to_quick * side + to_slow,
+        -(quick + slow) / side,
+    )
+    return MDP.from_outcomes(quick * side + slow, choice, *outcomes, False, 0.99)
+
+
+def savings(size):
+    """Income wanders over five levels. Move wealth by up to ten steps, and consume the rest."""
+    levels = size // 5
+    wealth, income, move, shock = np.indices((levels, 5, 21, 3)).reshape(4, -1)
+    kept = np.clip(wealth + move - 10, 0, levels - 1)
+    consumed = 0.6 + 0.2 * income + 0.05 * (1.03 * wealth - kept)
+    outcomes = np.choose(shock, [0.1, 0.8, 0.1]), kept * 5 + np.clip(income + shock - 1, 0, 4)
+    return MDP.from_outcomes(wealth * 5 + income, move, *outcomes, np.log(consumed), False, 0.96)
+
+
+def mountain_car(size):
+    """Sutton and Barto's Example 10.1 on a lattice, with a move shared among four corners."""
+    side = int(np.ceil(np.sqrt(size)))
+    x, v, push, right, up = np.indices((side, side, 3, 2, 2)).reshape(5, -1)
+    position, speed = -1.2 + 1.7 * x / (side - 1), -0.07 + 0.14 * v / (side - 1)
+    speed = np.clip(speed + 0.001 * (push - 1) - 0.0025 * np.cos(3 * position), -0.07, 0.07)
+    position = position + speed
+    speed[position < -1.2] = 0
+    cell = np.clip([(position + 1.2) / 1.7, (speed + 0.07) / 0.14], 0, 1) * (side - 1)
+    corner = np.minimum(cell.astype(int), side - 2) + np.array([right, up])
+    outcomes = (1 - np.abs(cell - corner)).prod(axis=0), corner[0] * side + corner[1], -1
+    return MDP.from_outcomes(x * side + v, push, *outcomes, position >= 0.5, 0.99)
+
+
+def seat_pricing(size):
+    """Each day until departure, set one of five prices. A dearer seat is less likely to sell."""
+    seats = math.isqrt(size // 10)
+    days = size // seats
+    day, left, price, sells = np.indices((days, seats, 5, 2)).reshape(4, -1)
+    demand = 0.3 * np.exp(-price / 2)
+    following = np.minimum(day + 1, days - 1) * seats + np.maximum(left - sells, 0)
+    outcomes = np.where(sells, demand, 1 - demand), following, sells * (1 + price / 2)
+    over = (day == days - 1) | (sells > left)
+    return MDP.from_outcomes(day * seats + left, price, *outcomes, over, 0.999)
+
+
+def patrol(size, seed=0):
+    """A slippery square that never ends, with a target and a tenth of its cells forbidden."""
+    side = int(np.ceil(np.sqrt(size)))
+    cells = np.random.default_rng(seed).choice(list(".X"), (side, side), p=[0.9, 0.1])
+    cells[side // 3, side // 3] = "T"
+    return grid("\n".join(map("".join, cells)), 0.99, boundary=-1, slip=0.2)
+
+
 # The solver was tuned on these. Each family has its sizes and makes a model of a given size.
 TUNED = {
     "random, γ 0.99": (SIZES, random_sparse),
@@ -113,4 +171,9 @@ HELD_OUT = {
     "tandem queues, γ 0.99": (SIZES[:2], tandem_queues),
     "maze, γ 0.999": (SIZES, maze),
     "random with exits, γ 0.99": (SIZES, random_with_exits),
+    "routing, γ 0.99": (SIZES[:2], routing),
+    "savings, γ 0.96": (SIZES[:2], savings),
+    "mountain car, γ 0.99": (SIZES, mountain_car),
+    "seat pricing, γ 0.999": (SIZES, seat_pricing),
+    "patrol, γ 0.99": (SIZES[:2], patrol),
 }

@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from refimpl.mdp import MDP
+from refimpl.solvers.bellman import Bellman
 
 TIED_REWARDS = st.sampled_from([0, 0, 0, 1, -1, -1, -2, 0.1])
 
@@ -29,6 +30,21 @@ def models(draw, gammas, rewards=TIED_REWARDS, weights=(1, 1, 2, 3), scales=(1,)
         for _ in range(size)
     ]
     return MDP.from_table(table, draw(st.sampled_from(gammas)))
+
+
+def ragged(size, gamma=0.95, ending=0.05):
+    """States differ in their actions, and pairs in their successors and in whether they can end."""
+    rng = np.random.default_rng(0)
+    state = np.repeat(np.arange(size), counts := rng.integers(1, 5, size))
+    action = np.concatenate([np.arange(count) for count in counts])
+    pair = np.repeat(np.arange(len(state)), rng.integers(1, 5, len(state)))
+    weight, reward, dice = rng.random((3, len(pair)))
+    outcomes = weight / np.bincount(pair, weight)[pair], rng.integers(size, size=len(pair))
+    return MDP.from_outcomes(state[pair], action[pair], *outcomes, -reward, dice < ending, gamma)
+
+
+def operator(table, gamma):
+    return Bellman.of(MDP.from_table(table, gamma))
 
 
 def some_policy(mdp, seed):

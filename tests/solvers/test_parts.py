@@ -6,23 +6,18 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_matrix
 
 from refimpl import solvers
 from refimpl.errors import InputError
 from refimpl.mdp import MDP
-from refimpl.problems import load, random_mdp, random_walk
-from refimpl.solvers import automatic, certificate, improvement, linear, structure, textbook
+from refimpl.problems import load, random_walk
+from refimpl.solvers import automatic, certificate, improvement, structure, textbook
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.bellman import ROUNDOFF, Bellman
 from tests.benchmarks.solver_cases import slippery_grid
-from tests.solvers.models import go, stop, true_error
+from tests.solvers.models import go, operator, stop, true_error
 
 TEXTBOOK = [solvers.value_iteration, solvers.policy_iteration, solvers.linear_program]
-
-
-def operator(table, gamma):
-    return Bellman.of(MDP.from_table(table, gamma))
 
 
 @pytest.mark.parametrize("method", TEXTBOOK)
@@ -183,21 +178,6 @@ def test_the_place_with_no_way_out_is_not_one_that_has_one():
         solvers.solve(MDP.from_table([[stop()], [go(0)], [go(2, -1)]], 1))
     with pytest.raises(InputError, match="state 0, action 0: the episode can never end"):
         solvers.solve(MDP.from_table([[go(0, -1)], [stop()]], 1))
-
-
-def test_a_band_is_solved_as_one(monkeypatch):
-    monkeypatch.setattr(linear, "_Sparse", None)
-    back = operator([[go(max(s - 12, 0), 1)] for s in range(200)], 0.5)
-    assert linear.seems_banded(back)
-    assert linear.policy_values(back, np.arange(200)) == pytest.approx([2] * 200, abs=1e-14)
-    assert not linear.seems_banded(operator([[go(max(s - 13, 0))] for s in range(200)], 0.5))
-
-
-def test_a_fixed_point_is_refined_beyond_the_iterative_solvers_tolerance():
-    matrices = random_mdp(1200, 1, 4).matrices
-    moves = csr_matrix(0.9 * matrices.transition)
-    x = linear.fixed_point(moves, matrices.reward)
-    assert np.abs(matrices.reward + moves @ x - x).max() < 1e-14
 
 
 def test_first_visits_are_counted_within_one_episode():

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy import optimize
-from scipy.sparse import csr_matrix, identity
 
 from refimpl import solvers
 from refimpl.mdp import MDP
@@ -17,11 +16,7 @@ from refimpl.solvers.bellman import ROUNDOFF, Bellman
 from refimpl.solvers.certificate import ROUND_UP, bound_by_discount, least_drift
 from refimpl.solvers.moments import Steps
 from refimpl.solvers.results import Solution
-from tests.solvers.models import go, stop
-
-
-def operator(table, gamma):
-    return Bellman.of(MDP.from_table(table, gamma))
+from tests.solvers.models import go, operator, stop
 
 
 def test_the_noise_of_a_backup_is_the_same_for_opposite_signs():
@@ -113,17 +108,6 @@ def test_refinement_is_as_precise_as_the_spread_of_the_values_allows():
     assert v == pytest.approx([float(first), float(first + gap)], rel=0, abs=1e-5)
 
 
-def test_one_long_jump_in_one_direction_is_no_band():
-    jump = csr_matrix(([0.5], ([0], [199])), (200, 200))
-    assert isinstance(linear._solver(jump), linear._Sparse)
-
-
-def test_a_right_hand_side_of_zero_needs_no_factors():
-    solve = linear._Sparse(identity(2000, format="csr"))
-    assert not solve(np.zeros(2000)).any()
-    assert solve.direct is None
-
-
 def test_evaluation_by_sweeps_is_synchronous_unless_told_otherwise():
     mdp = MDP.from_table([[stop(8)], [go(0, 1)]], 0.5)
     with pytest.raises(solvers.ToleranceError):
@@ -177,10 +161,3 @@ def test_a_way_out_must_use_allowed_pairs():
     bellman = operator([[go(0), stop()]], 1)
     with pytest.raises(structure.Endless):
         structure.way_out(bellman, np.array([True, False]), bellman.ending)
-
-
-def test_the_sample_of_transitions_is_evenly_spread():
-    """Multiples of the golden ratio leave no gap above φ² times another, at any count."""
-    for count in range(2, len(linear.SCATTERED) + 1):
-        gaps = np.diff(np.sort(linear.SCATTERED[:count]), append=1)
-        assert gaps.max() / gaps.min() < 2.62

@@ -140,3 +140,21 @@ def test_a_sweep_in_place_uses_the_values_that_it_has_just_made():
 def test_bad_settings(call, message):
     with pytest.raises(InputError, match=message):
         call(load("walk5"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        solve,
+        solve_exactly,
+        sweeps,
+        lambda name: solvers.evaluate(name, [0]),
+        lambda name: solvers.evaluate_exactly(name, [0]),
+        lambda name: solvers.return_moments(name, [0]),
+        lambda name: solvers.aliased_limits(name, [0], "x"),
+        lambda name: solvers.exhaustive_backup(name, 1),
+    ],
+)
+def test_a_name_in_place_of_a_model_is_sent_to_load(call):
+    with pytest.raises(InputError, match=r"not str: refimpl\.problems\.load"):
+        call("cliff")

@@ -1,0 +1,69 @@
+"""How a model is swept: by which build, in which order, and from which values."""
+
+import math
+import sys
+
+import numpy as np
+
+from refimpl import fast
+from refimpl.mdp.arrays import Floats, Ints, offsets
+from refimpl.solvers.bellman import Bellman
+from refimpl.solvers.block_sweeps import BlockSweeps
+from refimpl.solvers.improvement import first_policy
+from refimpl.solvers.linear import policy_values
+from refimpl.solvers.ordering import distance_to, mixes_quickly, sorted_by
+from refimpl.solvers.sweep_run import Run, Sweeps
+
+WORTH_COMPILING = 10_000_000  # transitions; a smaller job is done before numba has loaded
+BLOCK_SCALE = 11  # scipy sweeps √states / BLOCK_SCALE blocks in turn: more carry news further
+TILT = 1e-6  # of the start values, so that ties are broken towards termination
+
+
+def start(bellman: Bellman) -> tuple[Run, int]:
+    """A run that has yet to sweep, and about how many steps news must travel."""
+    size, (least, most) = bellman.n_states, bellman.leak_range
+    side = math.isqrt(size)
+    if most - least <= bellman.precision and least > 0:
+        # The slowest part of the error is a constant, if all states are swept at once.
+        return Run(sweeps_of(bellman, None), np.zeros(size), least), side
+    if bellman.gamma == 1:
+        level, v = 0.0, policy_values(bellman, first_policy(bellman), refine=False)
+    else:
+        v = np.full(size, level := wandering_value(bellman))
+    if mixes_quickly(bellman):
+        return Run(sweeps_of(bellman, np.array([0, size])), v), side
+    distance = distance_to(bellman, good_exits(bellman, level))
+    block = distance if _compiles(bellman) else distance % (side // BLOCK_SCALE + 1)
+    order = sorted_by(bellman, block)
+    run = Run(sweeps_of(order.bellman, offsets(np.bincount(block))), np.empty(size), order=order)
+    run.adopt(v - TILT * bellman.magnitude.max() * distance)
+    return run, int(distance.max())
+
+
+def wandering_value(bellman: Bellman) -> float:
+    """What a typical state would be worth if its best step were repeated for ever."""
+    worth = bellman.choices.largest(bellman.reward / bellman.leak)
+    return float(np.partition(worth, middle := len(worth) // 2)[middle])
+
+
+def good_exits(bellman: Bellman, level: float) -> Floats:
+    """The chance to end, of the pairs that gain by it from `level`, or if none does, of all.
+
+    Only good news travels far, as the best action steers clear of the bad.
+    """
+    good = bellman.ending * (bellman.reward > bellman.leak * level)
+    return good if good.any() else bellman.ending
+
+
+def sweeps_of(bellman: Bellman, blocks: Ints | None) -> Sweeps:
+    """In place, block after block, or with no blocks all at once."""
+    if _compiles(bellman):
+        from refimpl.solvers.compiled_sweeps import CompiledSweeps
+
+        return CompiledSweeps(bellman, in_place=blocks is not None)
+    return BlockSweeps(bellman, blocks)
+
+
+def _compiles(bellman: Bellman) -> bool:
+    loaded = "refimpl.solvers.compiled_sweeps" in sys.modules
+    return (loaded or bellman.transition.nnz >= WORTH_COMPILING) and fast.available()
