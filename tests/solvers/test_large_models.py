@@ -10,7 +10,10 @@ from refimpl.mdp import MDP
 from refimpl.problems import random_mdp, random_walk
 from refimpl.solvers import automatic, evaluate, linear, policy_iteration, solve, sweeping, sweeps
 from tests.benchmarks import solver_cases as cases
+from tests.solvers import builds
 from tests.solvers.models import go, ragged
+
+build = builds.build
 
 
 @pytest.fixture

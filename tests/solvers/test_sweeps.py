@@ -16,8 +16,10 @@ from refimpl.solvers.block_sweeps import BlockSweeps
 from refimpl.solvers.ordering import distance_to, mixes_quickly, sorted_by
 from refimpl.solvers.sweep_start import good_exits, start, sweeps_of, wandering_value
 from tests.benchmarks.solver_cases import slippery_grid
+from tests.solvers import builds
 from tests.solvers.models import go, operator, ragged, stop
 
+build = builds.build
 SIZE = 12  # so few states that many pairs can stay put
 
 

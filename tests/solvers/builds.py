@@ -1,3 +1,5 @@
+"""A fixture that runs a test with and without numba."""
+
 import pytest
 
 from refimpl import fast
