@@ -9,8 +9,9 @@ from refimpl.learners.base import Learner
 from refimpl.learners.batch import Batch
 from refimpl.oracle.case import Case
 from refimpl.oracle.catalogue import Form
+from refimpl.oracle.draws import Draws
 from refimpl.oracle.families import BATCH, CONTROL, PLANNERS, RETURNS
-from refimpl.oracle.replay import Draws, Rule
+from refimpl.oracle.replay import Rule
 
 MOST_LINES = 8
 LONGEST = 110  # characters; a longer part of a sum is shown by its value

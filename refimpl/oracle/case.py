@@ -1,14 +1,16 @@
 """One input to a candidate, and what the candidate made of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from refimpl.experience import Transition
 from refimpl.oracle.families import CONTROL, PLANNERS, RETURNS
 from refimpl.step_sizes import Schedule
+
+T = TypeVar("T")
 
 Outcome = tuple[float, int, Any, bool]  # probability, next state, reward, terminated
 Model = tuple[tuple[tuple[Outcome, ...], ...], ...]  # [state][action] -> outcomes
@@ -34,6 +36,7 @@ class Case:
     n: int = 2
     policy: tuple[tuple[Any, ...], ...] | None = None
     seed: int = 0
+    cap: int = 0  # as played: the length at which a loop left an episode of its own accord
     group: str = field(default="", compare=False)
 
     @property
@@ -142,6 +145,15 @@ class Run:
     received: list[float | None] = field(default_factory=list)  # flat; None where left out
     problem: Problem | None = None
     policy: list[list[float]] | None = None  # a planner's, as action probabilities
+    reseeded: bool = False  # a loop began its several episodes with one and the same seed
+    remark: str = ""  # on how the answer was read
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What `work` finds out about this run, which is asked many times over."""
+        known: dict[Hashable, T] = vars(self).setdefault("_known", {})
+        if key not in known:
+            known[key] = work()
+        return known[key]
 
 
 def _deep(change: Callable[[Any], Any], value: Any) -> Any:

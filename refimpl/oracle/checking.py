@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from refimpl.errors import InputError, require_count
-from refimpl.oracle import converters, remarks
+from refimpl.oracle import converters, followups, gaps, remarks
 from refimpl.oracle.actions import Actions
 from refimpl.oracle.case import Case, Run
 from refimpl.oracle.counterexamples import describe, smallest_failure
 from refimpl.oracle.diagnosis import Diagnosis
+from refimpl.oracle.families import algorithm_called
 from refimpl.oracle.guard import Guard, Stopped, seeded
-from refimpl.oracle.questions import Policy, Values
+from refimpl.oracle.questions import Policy, Seeding, Values
 from refimpl.oracle.report import Counterexample, Finding, Mistake, Report, Verdict, worst
 from refimpl.oracle.scope import Scope, assumptions_named
 from refimpl.oracle.shapes import Caller
-from refimpl.oracle.signature import name_of, shape_of
+from refimpl.oracle.signature import kept_defaults, name_of, shape_of
 from refimpl.oracle.trial import Trial
 
 
@@ -36,7 +37,8 @@ def check(
         algorithm: What it claims to be, such as `"q-learning"`, `"gae"` or `"optimal-values"`.
         seed: The same seed gives the same report.
         assume: What holds in all your problems: `"zero-terminal-rows"`, `"no-time-limits"`,
-            `"redrawn-next-action"`, `"discounted"`, or a list of them.
+            `"redrawn-next-action"`, `"discounted"`, `"caps-not-reached"`, `"deterministic-env"`,
+            or a list of them.
         old_gym: Give a loop the API of Gym before 0.26.
         timeout: The seconds that a call may go without returning or taking a step. By default a
             call ends once it is seen to go round in circles, or else after 30 s.
@@ -46,6 +48,7 @@ def check(
         InputError: The candidate cannot be called, or a name is not known.
     """
     require_count("seed", seed)
+    algorithm, seed = algorithm_called(algorithm), int(seed)
     assumed, name = assumptions_named(assume), name_of(candidate)
     reference = name if name.isidentifier() else "candidate"
     if old_gym:
@@ -54,13 +57,12 @@ def check(
         candidate = converters.old_gym(candidate)
     with Guard(timeout) as guard:
         trial = Trial(candidate, algorithm, assumed, guard)
-        runs = trial.probe(int(seed))
-        diagnoses = diagnose(trial.scope, runs)
+        diagnoses = _examine(trial, seed)
         gravest = max(diagnoses, key=lambda d: (d.verdict == "fail", d.verdict != "pass"))
         example = None
-        if gravest.verdict != "pass":
+        if gravest.verdict != "pass" and not remarks.constants_in_doubt(diagnoses[0]):
             example = _counterexample(trial, gravest, shrink, reference, old_gym)
-    return _report(name, int(seed), diagnoses, gravest, example)
+    return _report(name, seed, trial, diagnoses, gravest, example)
 
 
 def rerun(candidate: Callable[..., Any], case: Case, *, old_gym: bool = False) -> Any:
@@ -77,10 +79,25 @@ def rerun(candidate: Callable[..., Any], case: Case, *, old_gym: bool = False) -
 def diagnose(scope: Scope, runs: Sequence[Run]) -> list[Diagnosis]:
     """Actions can be judged only against a table that is understood."""
     diagnoses = [values := Diagnosis(Values(), scope, runs)]
-    if "actions" in scope.varied and values.explanation is not None:
-        diagnoses.append(Diagnosis(Actions(values.explanation.forms), scope, runs))
+    if {"actions", "hidden draws"} & scope.varied and values.explanation is not None:
+        actions = Actions(values.explanation.forms, taken=scope.shape == "loop")
+        diagnoses.append(Diagnosis(actions, scope, runs))
+    # Seeds that are drawn at random may coincide in a short run.
+    if max(runs, key=lambda run: run.case.episodes).reseeded:
+        diagnoses.append(Diagnosis(Seeding(), scope, runs))
     if scope.algorithm == "optimal-values" and any(run.policy for run in runs):
         diagnoses.append(Diagnosis(Policy(), scope, runs))
+    return diagnoses
+
+
+def _examine(trial: Trial, seed: int) -> list[Diagnosis]:
+    runs = trial.probe(seed)
+    diagnoses = diagnose(trial.scope, runs)
+    for follow_up in (followups.harder, followups.second_look):
+        if any(diagnosis.verdict == "fail" for diagnosis in diagnoses):
+            break
+        runs += trial.extend(follow_up(diagnoses, seed), seed)
+        diagnoses = diagnose(trial.scope, runs)
     return diagnoses
 
 
@@ -97,6 +114,7 @@ def _counterexample(
 def _report(
     name: str,
     seed: int,
+    trial: Trial,
     diagnoses: list[Diagnosis],
     gravest: Diagnosis,
     example: Counterexample | None,
@@ -119,13 +137,15 @@ def _report(
         for fault, form in slips
     }
     variants = [variant for d in diagnoses if d.verdict != "fail" for variant in d.variants()]
-    if "epsilon" in scope.varied and diagnoses[1:] and diagnoses[1].verdict == "pass":
+    acts_well = any(f.subject == "actions" and f.verdict == "pass" for f in findings)
+    if acts_well and scope.shape == "loop" and "epsilon" in scope.varied:
         variants += remarks.tie_breaking(runs)
     verdict, notes = gravest.verdict, list(remarks.notes(gravest, dict(groups)))
     if remarks.constants_in_doubt(diagnoses[0]):
         verdict, findings = "inconclusive", [Finding("values", "inconclusive", findings[0].detail)]
         groups = {group: "pass" if v == "pass" else verdict for group, v in groups.items()}
         notes = [remarks.ask_for_constants(scope)]
+    unchecked = gaps.unchecked(diagnoses, kept_defaults(trial.caller.candidate), trial.beyond)
     return Report(
         verdict,
         scope.algorithm,
@@ -137,7 +157,7 @@ def _report(
         example,
         tuple(dict.fromkeys(variants)),
         tuple(sorted(scope.assumed)),
-        tuple(remarks.unchecked(diagnoses)),
+        tuple(unchecked),
         tuple(notes),
         dict(sorted(groups.items())),
     )

@@ -1,6 +1,6 @@
 """Finds the settings that a candidate fixes in its own code, such as a γ that it does not take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -9,9 +9,9 @@ import numpy as np
 
 from refimpl.errors import InputError
 from refimpl.oracle.case import Run
-from refimpl.oracle.catalogue import VALUE_CHOICES, Form
+from refimpl.oracle.catalogue import FAULTS, VALUE_CHOICES, Form
 from refimpl.oracle.families import PLANNERS
-from refimpl.oracle.questions import compared_entries
+from refimpl.oracle.questions import Values, compared_entries
 from refimpl.oracle.replay import expected
 from refimpl.oracle.scope import Scope
 
@@ -25,14 +25,26 @@ def unasked(scope: Scope) -> list[str]:
 
 
 def fit_constants(scope: Scope, runs: Sequence[Run]) -> dict[str, Any]:
-    """The values that reproduce these runs best. Only the check that follows can confirm them."""
+    """The values that reproduce these runs best. Only the check that follows can confirm them.
+
+    If none do under a right rule, those that do under a catalogued fault are taken.
+    """
     names = [name for name in unasked(scope) if name in RANGES]
     windows = [{"n": n} for n in STEPS] if "n" in unasked(scope) else [{}]
     choices = ([form for form in choice if form.applies(scope)] for choice in VALUE_CHOICES)
-    variants = product(*(choice for choice in choices if choice and choice[0].detail))
+    variants = list(product(*(choice for choice in choices if choice and choice[0].detail)))
     runs = [run for run in runs if not run.problem]
-    fits = [_fit(runs, names, fixed, forms) for forms, fixed in product(variants, windows)]
-    return min(fits, key=lambda fit: fit[0])[1]
+
+    def best(rules: Iterable[Sequence[Form]]) -> tuple[bool, dict[str, Any]]:
+        fits = ((*_fit(runs, names, fixed, rule), rule) for rule in rules for fixed in windows)
+        _, settings, rule = min(fits, key=lambda fit: fit[0])
+        replays = (replace(run, case=replace(run.case, **settings)) for run in runs)
+        return all(Values().miss(run, rule) is None for run in replays), settings
+
+    exact, nearest = best(variants)
+    forms = (form for fault in FAULTS.values() if not fault.assumption for form in fault.forms)
+    faults = (x for x in forms if not exact and x.is_numeric and not x.loose and x.applies(scope))
+    return next((settings for fits, settings in (best([[x]]) for x in faults) if fits), nearest)
 
 
 def _fit(
@@ -58,7 +70,7 @@ def _errors(run: Run, settings: dict[str, Any], forms: Sequence[Form]) -> list[f
     entries, scale = compared_entries(run.case), run.case.scale or 1
     try:
         answer = expected(replace(run.case, **settings), forms)
-    except InputError:
+    except (InputError, OverflowError):
         return [1e3] * len(entries)
     received = np.array(run.received, dtype=float)
     return [

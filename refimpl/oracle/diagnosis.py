@@ -9,10 +9,11 @@ from refimpl.oracle.case import Run
 from refimpl.oracle.catalogue import FAULTS, Fault, Form
 from refimpl.oracle.questions import UNDECIDED, Miss, Question
 from refimpl.oracle.report import Verdict
-from refimpl.oracle.scope import NO_TIME_LIMITS, Scope
+from refimpl.oracle.scope import NO_TIME_LIMITS, WITHIN_CAPS, Scope
 
 Slip = tuple[Fault, Form]
 
+ABOUT_CUTS = (NO_TIME_LIMITS, WITHIN_CAPS)
 SHORT = 30  # transitions in a run that is cheap to replay under many explanations
 
 
@@ -26,7 +27,7 @@ class Explanation:
     @cached_property
     def forms(self) -> tuple[Form, ...]:
         """Those about truncation go first: other rewrites make truncations of terminations."""
-        slips = sorted(self.slips, key=lambda slip: slip[0].assumption != NO_TIME_LIMITS)
+        slips = sorted(self.slips, key=lambda slip: slip[0].assumption not in ABOUT_CUTS)
         return (*(form for _, form in slips), *self.variants)
 
 
@@ -41,7 +42,7 @@ class Diagnosis:
         self.question, self.scope = question, scope
         self.runs = sorted(runs, key=lambda run: run.case.size)
         self._order = list(self.runs)
-        self._misses: dict[int, dict[tuple[Form, ...], Miss | None]] = {id(r): {} for r in runs}
+        self._capped = any(run.case.cap for run in runs)
         self.explanation = next(filter(self._explains, self._explanations()), None)
         nearest = self.explanation or max(self._excusable(loose=False), key=self._short_fits)
         slips = [slip for slip in nearest.slips if slip[0].assumption]
@@ -102,10 +103,8 @@ class Diagnosis:
         return [self.right]
 
     def _miss(self, run: Run, explanation: Explanation) -> Miss | None:
-        known, forms = self._misses.get(id(run), {}), explanation.forms
-        if forms not in known:
-            known[forms] = self.question.miss(run, forms)
-        return known[forms]
+        question, forms = self.question, explanation.forms
+        return run.once((question, forms), lambda: question.miss(run, forms))
 
     def _declared(self, slip: Slip) -> bool:
         return slip[0].assumption in self.scope.assumed
@@ -120,7 +119,8 @@ class Diagnosis:
         return list(product(*self._choices))
 
     def _forms_of(self, fault: Fault) -> list[Slip]:
-        forms = filter(self.question.concerns, fault.forms)
+        forms = (form for form in fault.forms if form.subject == self.question.subject)
+        forms = (form for form in forms if self._capped or not form.at_cap)
         return [(fault, form) for form in forms if form.applies(self.scope)]
 
     def _excusable(self, loose: bool) -> list[Explanation]:

@@ -15,7 +15,7 @@ from refimpl.oracle.guard import Stopped
 
 Step = tuple[int, Any, bool, bool, dict[str, Any]]
 
-OWN_TIME_LIMIT = 50  # a loop that resets an unfinished episode this long has a limit of its own
+LEAST_CAP = 20  # a loop that resets an unfinished episode this long has a time limit of its own
 IDLE_RESETS = 10_000
 
 _LIVE: WeakValueDictionary[int, "LoggedEnv"] = WeakValueDictionary()
@@ -35,6 +35,9 @@ class LoggedEnv(gymnasium.Env[int, int]):
         self.log: list[Transition] = []
         self.problem: Problem | None = None
         self.s: int | None = None
+        self.cap = 0  # the length at which the loop left an episode
+        self.seeds: set[int | None] = set()  # of the resets that were followed by a step
+        self._seed: int | None = None
         self._length = self._resets = 0
         self._n_actions = int(self.action_space.n)  # type: ignore[attr-defined]
 
@@ -51,7 +54,7 @@ class LoggedEnv(gymnasium.Env[int, int]):
         if self._resets > IDLE_RESETS:
             self._stop("hang", f"It reset the environment {IDLE_RESETS:,} times without a step.")
         state, info = self.world.reset(seed=seed, options=options)
-        self.s = state
+        self.s, self._seed = state, seed
         return state, info
 
     def step(self, action: int) -> Step:
@@ -70,6 +73,7 @@ class LoggedEnv(gymnasium.Env[int, int]):
         if not 0 <= number < self._n_actions:
             self._stop("conduct", f"Its action {action!r} is not one of 0..{self._n_actions - 1}.")
         state, reward, terminated, truncated, info = self.world.step(number)
+        self.seeds.add(self._seed)
         self.log.append(Transition(self.s, number, reward, state, terminated, truncated))
         self.s, self._length, self._resets = state, self._length + 1, 0
         return state, reward, terminated, truncated, info
@@ -77,10 +81,17 @@ class LoggedEnv(gymnasium.Env[int, int]):
     def leave_episode(self) -> None:
         """A long episode that the loop leaves unfinished counts as truncated."""
         if self._length and not self.log[-1].ended:
-            if self._length < OWN_TIME_LIMIT:
+            if self._length < LEAST_CAP:
                 self._stop("conduct", f"It left an unfinished episode after step {self._length}.")
             self.log[-1] = self.log[-1]._replace(truncated=True)
+            self.cap = min(self.cap or self._length, self._length)
         self._length = 0
+
+    @property
+    def reseeded(self) -> bool:
+        """Several episodes were played, and all began with the same seed."""
+        alike = len(self.seeds) == 1 and None not in self.seeds
+        return alike and sum(step.ended for step in self.log) > 1
 
     def _stop(self, kind: Any, message: str) -> NoReturn:
         self.problem = self.problem or Problem(kind, message)

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from refimpl.oracle import designs
 from refimpl.oracle import families as f
+from refimpl.oracle.case import Case
+from refimpl.oracle.tolerance import SMALL_GAINS
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Group:
     epsilon: Sequence[float] = (0.2, 0.0, 0.45, 0.65)
     lam: Sequence[float] = (0.75, 0.3, 0.85)
     n: Sequence[int] = (2, 3, 4, 2, 1)
+    design: Callable[[Case, Random], Case] | None = None  # in place of random steps or outcomes
 
 
 def _negative(rng: Random) -> float:
@@ -41,13 +45,31 @@ def _coarse(rng: Random) -> float:
 
 SAMPLED = f.LEARNERS | f.RETURNS
 MIXED = ("truncated", "terminated", "truncated", "truncated", "terminated")
-GROUPS = (
+FIRST = (
     Group("basics", count=12),
     Group("revisits", states=(1, 2), lengths=(2, 3, 4, 5, 6), count=10),
     Group("negative rewards", amount=_negative, states=(1, 2, 3), episodes=(3, 4, 6)),
     Group("integer rewards", amount=lambda rng: rng.randint(-3, 7), count=4),
     Group("large rewards", unit=1e6, count=4),
+    Group("large costs", amount=_negative, unit=1e6, states=(1, 2), episodes=(6,), count=2),
     Group("small rewards", where=SAMPLED - f.BATCH, unit=1e-3, count=4),
+    Group(
+        "small costs",
+        where=f.CONTROL,
+        count=2,
+        amount=_negative,
+        unit=1e-3,
+        states=(2,),
+        episodes=(4,),
+        epsilon=(0.0,),
+    ),
+    Group(  # an absolute tolerance for ties, as in numpy.isclose, would show in Expected Sarsa
+        "tiny rewards",
+        where=SAMPLED - f.BATCH - {"expected-sarsa"},
+        count=2,
+        unit=1e-6,
+        epsilon=(0.5,),
+    ),
     Group("ties", amount=_coarse, states=(2, 1), alpha=(1.0, 0.5), gamma=(0.5,)),
     Group(  # from a table of zeros, this is how ties at other values come about
         "equal rewards",
@@ -99,11 +121,12 @@ GROUPS = (
         "endless",
         count=3,
         episodes=(1,),
-        lengths=(16, 24),
+        lengths=(14, 18),
         ends=("truncated",),
         gamma=(0.9, 0.6),
     ),
     Group("slow mixing", where=f.PLANNERS, count=1, states=(3,), gamma=(0.99,), ends=("open",)),
+    Group("slow settling", "gamma", f.PLANNERS, 1, gamma=(0.99,), design=designs.separate_states),
     Group(
         "choice of actions",
         "actions",
@@ -116,6 +139,76 @@ GROUPS = (
         alpha=(0.1,),
     ),
 )
+# These take longer, and are played only if nothing has failed.
+RATES = Group(
+    "rates of exploration",
+    "actions",
+    f.LEARNERS - f.BATCH,
+    count=2,
+    states=(2,),
+    actions=(12,),
+    episodes=(1000,),
+    lengths=(3, 4, 5),
+    epsilon=(0.1, 0.9),
+    alpha=(0.1,),
+)
+VERY_LONG = Group(
+    "very long episodes",
+    "length",
+    SAMPLED - f.BATCH - f.LAMBDA_RETURNS - {"online-lambda-return"},
+    count=1,
+    states=(3,),
+    actions=(4,),
+    episodes=(1,),
+    lengths=(1100,),
+    gamma=(0.99,),
+    epsilon=(0.0,),
+    n=(3,),
+)
+NEAR_ONE = Group(
+    "gamma = 0.999", "gamma near 1", f.PLANNERS, 1, gamma=(0.999,), design=designs.separate_states
+)
+SECOND = (
+    Group(
+        "draws at truncations",
+        "hidden draws",
+        f.DRAWING,
+        count=1,
+        alpha=(0.5,),
+        epsilon=(0.8,),
+        design=designs.many_truncations,
+    ),
+    RATES,
+    Group(
+        "many visits",
+        "length",
+        f.LEARNERS - f.BATCH,
+        count=1,
+        states=(1,),
+        episodes=(1100,),
+        lengths=(1,),
+        epsilon=(0.0,),
+    ),
+    Group(
+        "wide tables",
+        where=f.CONTROL,
+        count=1,
+        states=(12,),
+        actions=(12,),
+        episodes=(200,),
+        epsilon=(1.0,),
+    ),
+    Group("rare outcomes", where=f.PLANNERS, count=1, design=designs.rare_outcomes),
+    Group("long chains", where=f.PLANNERS, count=1, gamma=(0.95,), design=designs.corridor),
+    Group(SMALL_GAINS, "gamma", f.PLANNERS, 1, gamma=(0.125,), design=designs.small_gains),
+    VERY_LONG,
+    NEAR_ONE,
+)
+# For a loop that was seen to leave an episode. Its cap sets the lengths.
+OWN_CAP = Group(
+    "own cap", where=f.LEARNERS, states=(3,), actions=(2,), alpha=(0.25,), epsilon=(0.65,), n=(3,)
+)
+GROUPS = (*FIRST, *SECOND, OWN_CAP)
 
 
 def groups_for(algorithm: str) -> list[Group]:

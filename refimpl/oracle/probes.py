@@ -3,27 +3,46 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, cycle, islice
 from random import Random
 from typing import Any
 
 from refimpl.experience import Transition, episodes
 from refimpl.oracle import families as f
 from refimpl.oracle.case import Case, Model, Outcome
-from refimpl.oracle.groups import Group, groups_for
+from refimpl.oracle.groups import FIRST, OWN_CAP, VERY_LONG, Group
 from refimpl.oracle.scope import Scope
 
 ITERATIVE = f.PLANNERS | f.BATCH  # these stop at a threshold, so their rewards are in the hundreds
 MOST_TRUNCATIONS = 3  # in a run: each may hide a draw that has to be searched for
+MOST_DISTINCT = 211  # episodes, which then repeat; a prime, to be in step with nothing
+LONGER = {VERY_LONG.name, OWN_CAP.name}
 ENDS = {"terminated": (True, False), "truncated": (False, True), "both": (True, True)}
 
 
-def probes(scope: Scope, seed: int) -> Iterator[Case]:
+def probes(scope: Scope, seed: int, among: Sequence[Group] = FIRST) -> Iterator[Case]:
     """The cases for a scope: first one of each group, then another of each, and so on."""
-    groups = [g for g in groups_for(scope.algorithm) if not g.needs or g.needs in scope.varied]
-    for turn in range(max(group.count for group in groups)):
+    groups = [g for g in among if scope.algorithm in g.where and g.needs in {"", *scope.varied}]
+    for turn in range(max((group.count for group in groups), default=0)):
         for group in groups:
             if turn < group.count:
                 yield scope.admit(_Maker(scope, group, turn, seed).case())
+
+
+def around_cap(scope: Scope, seed: int, cap: int) -> Iterator[Case]:
+    """An episode that the cap cuts, or that terminates on it or just before; then a short one."""
+    for turn, length in enumerate((cap + 3, cap, cap - 1)):
+        before, long, after = (
+            _Maker(scope, replace(OWN_CAP, episodes=(count,), lengths=(steps,)), turn, seed).case()
+            for count, steps in ((4, 10), (1, length), (1, 2))
+        )
+        # The states at the cap are new to the episode, so that first visits show the cut too.
+        steps = (
+            s._replace(state=(t > cap - 5) * (1 + t % 2)) for t, s in enumerate(long.transitions)
+        )
+        yield scope.admit(
+            replace(long, transitions=(*before.transitions, *steps, *after.transitions))
+        )
 
 
 class _Maker:
@@ -59,11 +78,13 @@ class _Maker:
             seed=rng.randrange(1000),
             group=group.name,
         )
+        if group.design:
+            return group.design(case, rng)
         if self.algorithm in f.PLANNERS:
             return replace(case, model=self.model(case.gamma))
         if group.needs == "actions" and self.algorithm in f.SARSAS:
             case = replace(case, gamma=0.0)  # so that no draw needs searching for in so long a run
-        case = replace(case, transitions=tuple(self.transitions()), initial=self.initial())
+        case = replace(case, transitions=self.transitions(), initial=self.initial())
         return replace(case, alpha=min(case.alpha, _stable_step(case)))
 
     def probabilities(self, count: int) -> tuple[float, ...]:
@@ -83,20 +104,21 @@ class _Maker:
 
         return tuple(map(row, range(self.live + 1)))
 
-    def transitions(self) -> Iterator[Transition]:
-        rng, count, cuts = self.rng, self.in_turn(self.group.episodes), 0
-        if self.algorithm in f.BATCH:
-            count = min(count, 40)
-        # Written from their definitions, these cost the third or fourth power of the length.
-        longest = 30 if self.algorithm in f.FORWARD_VIEW else 220
-        longest = 110 if self.algorithm in f.LAMBDA_RETURNS else longest
+    def transitions(self) -> tuple[Transition, ...]:
+        count = self.in_turn(self.group.episodes)
+        count = min(count, 40) if self.algorithm in f.BATCH else count
+        distinct = episodes(self.steps(min(count, MOST_DISTINCT)))
+        return tuple(chain.from_iterable(islice(cycle(distinct), count)))
+
+    def steps(self, count: int) -> Iterator[Transition]:
+        rng, cuts = self.rng, 0
         for episode in range(count):
             end = self.group.ends[(self.turn + episode) % len(self.group.ends)]
             if "open" in self.group.ends:
                 end = "open" if episode == count - 1 else "terminated"
             cuts += end == "truncated"
             end = "terminated" if cuts > MOST_TRUNCATIONS else end
-            for left in reversed(range(min(rng.choice(self.group.lengths), longest))):
+            for left in reversed(range(self.length())):
                 state, next_state = rng.randrange(self.live), rng.randrange(self.live)
                 action, next_action = rng.choices(range(self.n_actions), k=2)
                 terminated, truncated = ENDS.get("" if left else end, (False, False))
@@ -105,6 +127,13 @@ class _Maker:
                 yield Transition(
                     state, action, reward, next_state, terminated, truncated, next_action
                 )
+
+    def length(self) -> int:
+        """Written from their definitions, λ-returns cost the third or fourth power of it."""
+        length = self.rng.choice(self.group.lengths)
+        if self.algorithm in f.FORWARD_VIEW and self.group.name not in LONGER:
+            return min(length, 30)
+        return min(length, 110) if self.algorithm in f.FORWARD_VIEW | f.LAMBDA_RETURNS else length
 
     def model(self, gamma: float) -> Model:
         rows = [self.row(state, gamma) for state in range(self.live)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isclose
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar, Final, cast
 
@@ -9,13 +10,15 @@ from refimpl.errors import InputError
 from refimpl.oracle import tolerance
 from refimpl.oracle.case import Case, Run
 from refimpl.oracle.catalogue import VALUE_CHOICES, Choice, Form
+from refimpl.oracle.draws import TooManyDraws
 from refimpl.oracle.families import BATCH, CONTROL, PLANNERS, RETURNS
-from refimpl.oracle.replay import Rule, TooManyDraws, ended_where_idle, expected, planned
+from refimpl.oracle.replay import Rule, ended_where_idle, expected, planned
 
 if TYPE_CHECKING:
     from refimpl.solvers import Solution
 
 OVERFLOW = 1e30  # past this, float32 is about to give up
+SAME_SWEEP = 1e-5  # relative: float32's rounding, and far less than one sweep adds
 QUICK_SWEEPS = 200  # outcomes times horizon, of a model that any planner solves in milliseconds
 
 
@@ -34,13 +37,13 @@ class Miss:
 UNDECIDED: Final = Miss("undecided")
 
 
+@dataclass(frozen=True)
 class Question:
-    subject: ClassVar[str]
-    choices: Sequence[Choice] = ()
+    subject: ClassVar[str]  # that of the faults which would show in its answer
 
-    def concerns(self, form: Form) -> bool:
-        """Whether a fault of this form would show in the answer to this question."""
-        return False
+    @property
+    def choices(self) -> Sequence[Choice]:
+        return ()
 
     def miss(self, run: Run, forms: Sequence[Form]) -> Miss | None:
         raise NotImplementedError
@@ -50,10 +53,10 @@ class Values(Question):
     """Is the table, or the array, the one that the rule gives?"""
 
     subject = "values"
-    choices = VALUE_CHOICES
 
-    def concerns(self, form: Form) -> bool:
-        return form.acts is None
+    @property
+    def choices(self) -> Sequence[Choice]:
+        return VALUE_CHOICES
 
     def miss(self, run: Run, forms: Sequence[Form]) -> Miss | None:
         if run.problem and any(form.symptom == run.problem.kind for form in forms):
@@ -78,7 +81,7 @@ class Values(Question):
         start = None if run.case.algorithm in RETURNS else rule.case.start_values
         left_out = start or [float("nan")] * len(run.received)
         received = [left_out[k] if value is None else value for k, value in enumerate(run.received)]
-        for answer, picks in rule.answers():
+        for answer, picks in rule.answers(received):
             if not all(abs(value) < OVERFLOW for value in answer) or _may_crawl(rule.case, run):
                 raise OverflowError
             if run.problem:
@@ -92,6 +95,21 @@ class Values(Question):
             worst = max(errors, key=errors.__getitem__)
             miss = Miss("", worst, answer[worst], received[worst], tuple(picks))
             yield errors[worst] - allowed, miss
+        for sweeps in (form.sweeps for form in forms if form.sweeps):
+            for answer in sweeps(rule.case):
+                if all(isclose(received[k], answer[k], rel_tol=SAME_SWEEP) for k in entries):
+                    yield 0, Miss()
+
+
+class Seeding(Question):
+    """Does a loop let its episodes differ? One seed gives each the same random numbers."""
+
+    subject = "seeding"
+
+    def miss(self, run: Run, forms: Sequence[Form]) -> Miss | None:
+        if forms or not run.reseeded:  # the one fault that there is explains every run
+            return None
+        return Miss(f"It gave `reset` the same seed in each of {run.case.episodes} episodes.")
 
 
 class Policy(Question):
@@ -128,7 +146,7 @@ def compared_entries(case: Case) -> Sequence[int]:
 
 def allowance(case: Case, answer: Sequence[Any]) -> float:
     if case.algorithm in PLANNERS:
-        return tolerance.stopping(answer, horizon(case))
+        return tolerance.stopping(case, answer, horizon(case))
     if case.algorithm in BATCH:
         return tolerance.settling(case, horizon(case))
     return tolerance.rounding(case, answer)

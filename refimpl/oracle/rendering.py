@@ -9,7 +9,7 @@ from refimpl.oracle.arithmetic import shown
 from refimpl.oracle.case import Case
 from refimpl.oracle.families import CONTROL, RETURNS, SARSAS
 from refimpl.oracle.report import Counterexample, Mistake, Report
-from refimpl.oracle.scope import ASSUMPTIONS
+from refimpl.oracle.scope import ASSUMPTIONS, declaring
 from refimpl.output import VERDICT_STYLES
 
 WIDTH = 79
@@ -55,8 +55,8 @@ def _mistake(mistake: Mistake) -> list[str]:
     lines = [f"Here: {mistake.detail}."] if mistake.detail else []
     lines.append(f"Fix: {mistake.fix}")
     if name := mistake.assumption:
-        lines.append(f'Or, if {ASSUMPTIONS[name]}, declare assume="{name}".')
-    return [*map(_item, lines), _item(f"See {mistake.page} in the manual.")]
+        lines.append(f"Or, if {declaring(name)}")
+    return [*map(_item, lines), _item(f"See {mistake.page} in the manual (`mkdocs serve`).")]
 
 
 def counterexample_lines(example: Counterexample) -> list[str]:
@@ -113,7 +113,9 @@ def _table(rows: Sequence[dict[str, object]]) -> list[str]:
     """Numbers under their headings, with the flags last."""
     if not rows:
         return []
-    cells = [list(rows[0]), *([_plain(cell) for cell in row.values()] for row in rows[:MOST_ROWS])]
+    half, left_out = MOST_ROWS // 2, len(rows) - MOST_ROWS
+    rows = [*rows[:half], *rows[-half:]] if left_out > 0 else rows
+    cells = [list(rows[0]), *([_plain(cell) for cell in row.values()] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
     lines = ["  ".join(["", *map(str.rjust, row, widths), row[-1]]).rstrip() for row in cells]
-    return lines + [f"  … and {len(rows) - MOST_ROWS} more"] * (len(rows) > MOST_ROWS)
+    return [*lines[: half + 1], *[f"  … {left_out:,} more"] * (left_out > 0), *lines[half + 1 :]]

@@ -1,7 +1,7 @@
 """What a rule makes of a case: the reference's answer, or that of a variation on it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from refimpl.learners.base import NO_ACTION, Learner
 from refimpl.mdp import MDP
 from refimpl.oracle.case import Case
 from refimpl.oracle.catalogue.kinds import Form
+from refimpl.oracle.draws import Draws, TooManyDraws, legible_draws
 from refimpl.oracle.families import PLANNERS, RETURNS
 from refimpl.oracle.return_rule import ReturnRule
 from refimpl.oracle.tolerance import near_best
@@ -26,31 +27,6 @@ MOST_REPLAYS = 256  # of one run, in the search for the actions that it drew and
 Watcher = Callable[[Learner, int], None]
 
 
-class TooManyDraws(Exception):
-    """The hidden draws of a run allow more replays than are worth searching."""
-
-
-@dataclass
-class Draws:
-    """The next actions that a learner used and nobody saw, as picks among what each could be."""
-
-    picks: list[int] = field(default_factory=list)
-    widths: list[int] = field(default_factory=list)
-
-    def take(self, options: Sequence[int]) -> int:
-        position = len(self.widths)
-        self.widths.append(len(options))
-        if position == len(self.picks):
-            self.picks.append(0)
-        return options[self.picks[position]]
-
-    def following(self) -> "Draws | None":
-        for position in reversed(range(len(self.picks))):
-            if self.picks[position] + 1 < self.widths[position]:
-                return Draws([*self.picks[:position], self.picks[position] + 1])
-        return None
-
-
 class Rule:
     """The reference for one case, with some forms of variation applied, in order."""
 
@@ -62,14 +38,25 @@ class Rule:
         self._mixins = tuple(f.mixin for f in forms if f.mixin and case.algorithm in f.where)
         self._redraws = any(form.loose for form in forms)
 
-    def answers(self) -> Iterator[tuple[list[Any], list[int]]]:
-        """Each flat answer that the rule can give, with the picks that lead to it."""
+    def answers(self, near: Sequence[Any] = ()) -> Iterator[tuple[list[Any], list[int]]]:
+        """Each flat answer that the rule can give, with the picks that lead to it.
+
+        Of too many, the one that is nearest to `near` is still given, if its draws can be read off.
+        """
         draws: Draws | None = Draws()
         while draws is not None:
             yield self.answer(draws), draws.picks
             if prod(draws.widths) > MOST_REPLAYS:
+                if near and (entries := legible_draws(self.case)):
+                    draws = self._read_off(near, entries, max(draws.widths))
+                    yield self.answer(draws), draws.picks
                 raise TooManyDraws
             draws = draws.following()
+
+    def _read_off(self, table: Sequence[Any], entries: list[int], width: int) -> Draws:
+        tried = [self.answer(Draws([pick] * len(entries))) for pick in range(width)]
+        gaps = ([abs(answer[entry] - table[entry]) for answer in tried] for entry in entries)
+        return Draws([row.index(min(row)) for row in gaps])
 
     def answer(self, draws: Draws | None = None, watch: Watcher | None = None) -> list[Any]:
         """`watch` sees the learner, and the next action, before each step."""

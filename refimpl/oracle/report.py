@@ -22,7 +22,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one subject: `values`, a loop's `actions` or a planner's `policy`."""
+    """The verdict on one subject: `values`, `actions`, `seeding` or a planner's `policy`."""
 
     subject: str
     verdict: Verdict

@@ -15,12 +15,21 @@ ZERO_TERMINALS = "zero-terminal-rows"
 NO_TIME_LIMITS = "no-time-limits"
 REDRAWN_ACTIONS = "redrawn-next-action"
 DISCOUNTED = "discounted"
+WITHIN_CAPS = "caps-not-reached"
+DETERMINISTIC = "deterministic-env"
 ASSUMPTIONS = {
     ZERO_TERMINALS: "terminal states have rows of their own, which stay zero",
     NO_TIME_LIMITS: "no episode is ever truncated",
     REDRAWN_ACTIONS: "the target's next action need not be the one that is then taken",
     DISCOUNTED: "γ is below 1",
+    WITHIN_CAPS: "no cap on steps or sweeps in the code is ever reached",
+    DETERMINISTIC: "the environment draws no random numbers",
 }
+
+
+def declaring(name: str) -> str:
+    """The rest of a sentence that begins with "If"."""
+    return f'{ASSUMPTIONS[name]}, declare assume="{name}" (--assume {name}).'
 
 
 def assumptions_named(assume: str | Iterable[str] | None) -> frozenset[str]:
@@ -97,9 +106,10 @@ class Scope:
         terminates = loop or bool({"terminated", "P"} & asks)
         truncates = (loop or "truncated" in asks) and NO_TIME_LIMITS not in assumed
         # Each truncation hides a draw of Sarsa's, so their number has to stay in our hands.
-        truncates &= counted or name not in f.SARSAS | {"mc-control"}
+        truncates &= counted or name not in f.DRAWING
         # No one convention says which visit's step size scales a trace.
         schedules = name not in f.TRACES | f.BATCH | {"online-lambda-return"}
+        hides = truncates and name in f.DRAWING and "next_action" not in asks
         features = {
             "gamma": "gamma" in asks,
             "alpha": "alpha" in asks,
@@ -114,9 +124,13 @@ class Scope:
             "terminal rows": terminates and ZERO_TERMINALS not in assumed and not self.dense,
             "gamma = 1": "gamma" in asks and DISCOUNTED not in assumed and not self.dense,
             "actions": loop and self.knows_behaviour,
+            "hidden draws": hides and self.knows_behaviour,
+            "unknown draws": hides and not self.knows_behaviour,
             # With `values` alone, nothing says what follows arrays that stop in mid-episode.
             "open ends": name in f.RETURNS and ("next_values" in asks or "values" not in asks),
-            "length": counted,
+            "episodes": counted,
+            "length": counted and WITHIN_CAPS not in assumed,
+            "gamma near 1": "gamma" in asks and WITHIN_CAPS not in assumed,
             "endless": counted and (truncates or name in f.PLANNERS),
         }
         return frozenset(feature for feature, varies in features.items() if varies)

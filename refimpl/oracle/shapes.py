@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from refimpl.oracle.env import LoggedEnv, Script
 from refimpl.oracle.families import CONTROL
 from refimpl.oracle.guard import Guard, Stopped
 from refimpl.oracle.signature import PARAMETERS, STEP, asked_for, name_of, optional, shape_of
-from refimpl.oracle.tables import read_entries, read_plan, read_table
+from refimpl.oracle.tables import first_table, plan_in, read_entries, read_policy, read_table
 
 # For a loop that decides itself how long to run:
 MOST_STEPS = 200_000
@@ -32,27 +33,44 @@ class Caller:
         self.asks = self._takes = takes
         self._env: LoggedEnv | None = None
         self._calls = 0
+        self._remark = ""
+        self._policy_first: bool | None = None
         self.made_agent = False
 
     def run(self, case: Case, guard: Guard) -> Run:
         def work() -> tuple[list[float | None], Any]:
             answer = self.answer(case)
             if self.shape == "planner":
-                return read_plan(answer, case.n_states, case.n_actions)
-            return read_entries(answer, case.shape), None
+                return self._read_plan(plan_in(answer), case)
+            entries, among_others = first_table(answer, case.shape)
+            if among_others:
+                self._remark = "It returns a tuple; the first item of the right shape was judged."
+            return entries, None
 
-        self._env = None
+        self._env, self._remark = None, ""
         result = guard.call(work, case.seed, self._progress)
         played = self._as_played(case)
         if self._env is not None and self._env.problem:
             result = self._env.problem
         if isinstance(result, Problem):
             return Run(case, played, problem=result)
-        return Run(case, played, result[0], policy=result[1])
+        reseeded = self._env is not None and self._env.reseeded
+        return Run(case, played, result[0], None, result[1], reseeded, self._remark)
 
     def answer(self, case: Case) -> Any:
         """What the candidate returns, with nothing to guard the call."""
         return getattr(self, f"_{self.shape}")(case, _settings(case))
+
+    def _read_plan(self, tables: tuple[Any, ...], case: Case) -> tuple[list[float | None], Any]:
+        if len(tables) == 1:
+            return read_entries(tables[0], case.shape), None
+        if self._policy_first is None:  # the first probe's values are too large to be actions
+            first, second = (read_policy(t, case.n_states, case.n_actions) for t in tables)
+            self._policy_first = bool(first.any() and not second[:-1].any())
+        values, policy = tables[::-1] if self._policy_first else tables
+        return read_entries(values, case.shape), read_policy(
+            policy, case.n_states, case.n_actions
+        ).tolist()
 
     def _progress(self) -> int:
         return self._calls if self._env is None else len(self._env.log)
@@ -60,7 +78,7 @@ class Caller:
     def _as_played(self, case: Case) -> Case:
         """What the candidate was shown. A next action that it was not shown is its own secret."""
         if self._env is not None:
-            steps = self._env.log
+            steps, case = self._env.log, replace(case, cap=self._env.cap)
         elif self.shape in ("update", "agent") and "next_action" not in self.asks:
             steps = [step._replace(next_action=None) for step in case.transitions]
         else:
@@ -94,7 +112,11 @@ class Caller:
         table = settings["initial"]
         for step in case.transitions:
             answer = self._call({**settings, **step._asdict(), "table": table})
-            if answer is not None:
+            if isinstance(answer, Real):  # such as the TD error
+                self._remark = (
+                    "It returns a number, so what it does to `table` in place was judged."
+                )
+            elif answer is not None:
                 table = read_table(answer, case.shape, table)
             self._calls += 1
         return table

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -91,6 +91,13 @@ def _fewer_steps(case: Case) -> Iterator[Case]:
         if step.truncated:
             ended = step._replace(terminated=True, truncated=False)
             yield replace(case, transitions=_put(steps, t, ended))
+
+
+def _fewer_steps_with_other_luck(case: Case) -> Iterator[Case]:
+    """Without a step, a loop's later random actions change. Another seed may bring them back."""
+    if case.algorithm in CONTROL and case.epsilon and 3 < len(case.transitions) <= READABLE:
+        for seed, t in product(range(8), range(len(case.transitions))):
+            yield replace(case, transitions=_put(case.transitions, t), seed=seed)
 
 
 def _fewer_outcomes(case: Case) -> Iterator[Case]:
@@ -205,4 +212,12 @@ def _plainer_than(amount: Any) -> list[Any]:
     return [type(amount)(x) for x in options if _rank(x, PLAIN_AMOUNTS) < bound]
 
 
-PASSES = (_fewer_steps, _fewer_outcomes, _fewer_names, _fewer_revisits, _plainer_settings, _plainer)
+PASSES = (
+    _fewer_steps,
+    _fewer_outcomes,
+    _fewer_names,
+    _fewer_revisits,
+    _plainer_settings,
+    _plainer,
+    _fewer_steps_with_other_luck,
+)

@@ -7,6 +7,7 @@ from reprlib import repr as brief
 from typing import Any, Literal
 
 from refimpl.errors import InputError, require_known
+from refimpl.oracle.adapters import SYNONYMS, advice
 from refimpl.oracle.families import NAMES, ONE_STEP, PLANNERS, RETURNS
 
 Shape = Literal["loop", "update", "agent", "returns", "planner"]
@@ -19,19 +20,6 @@ PARAMETERS: dict[Shape, tuple[str, ...]] = {
     "agent": ("n_states", "n_actions", *SETTINGS),
     "returns": ("rewards", "values", "next_values", "terminated", "truncated", "gamma", "lam", "n"),
     "planner": ("P", "transitions", "rewards", "gamma", "policy"),
-}
-# Usual names that are spelt too differently for a near match to find.
-SYNONYMS = {
-    "lr": "alpha",
-    "learning_rate": "alpha",
-    "discount": "gamma",
-    "discount_factor": "gamma",
-    "eps": "epsilon",
-    "lambda_": "lam",
-    "Q": "table",
-    "V": "table",
-    "done": "terminated and truncated",
-    "dones": "terminated and truncated",
 }
 
 
@@ -58,20 +46,18 @@ def optional(candidate: Any) -> set[str]:
 
 def asked_for(candidate: Callable[..., Any], known: Collection[str]) -> frozenset[str]:
     """The known names among its parameters. Any other must have a default, which it keeps."""
-    name, asked = name_of(candidate), set()
-    for parameter in parameters_of(candidate):
-        if parameter.name in known:
-            if parameter.kind is parameter.POSITIONAL_ONLY:
-                raise InputError(f"{name} must take {parameter.name} by keyword")
-            asked.add(parameter.name)
-        elif parameter.default is parameter.empty:
-            if (usual := SYNONYMS.get(parameter.name)) and usual.split()[0] in known:
-                raise InputError(
-                    f"unknown parameter {parameter.name!r}. Ask for {usual} instead. "
-                    f"Known: {', '.join(known)}"
-                )
-            require_known("parameter", parameter.name, known)
-    return frozenset(asked)
+    name, parameters = name_of(candidate), parameters_of(candidate)
+    if unknown := [p.name for p in parameters if p.name not in known and p.default is p.empty]:
+        raise InputError(advice(name, [p.name for p in parameters], unknown, known))
+    for parameter in parameters:
+        if parameter.name in known and parameter.kind is parameter.POSITIONAL_ONLY:
+            raise InputError(f"{name} must take {parameter.name} by keyword")
+    return frozenset(p.name for p in parameters if p.name in known)
+
+
+def kept_defaults(candidate: Any) -> dict[str, str]:
+    """For each setting that it has under another name, with a default, that name."""
+    return {SYNONYMS[word]: word for word in sorted(optional(candidate)) if word in SYNONYMS}
 
 
 def shape_of(candidate: Callable[..., Any], algorithm: str) -> Shape:
@@ -81,9 +67,20 @@ def shape_of(candidate: Callable[..., Any], algorithm: str) -> Shape:
         return "returns"
     if algorithm in PLANNERS:
         return "planner"
+    if "self" in names:
+        raise InputError(
+            f"{name_of(candidate)} is a method, and needs an instance: "
+            "check a function that makes one, calls it and returns the table"
+        )
+    if "env" in names and inspect.isclass(candidate):
+        raise InputError(
+            f"{name_of(candidate)} is a class that takes env: "
+            "check a function that takes env and episodes, trains one and returns the table"
+        )
     if "env" in names:
         return "loop"
-    if names & {"table", *STEP}:
+    names |= {SYNONYMS.get(word, word) for word in names - optional(candidate)}
+    if names & {"table", *STEP} and not inspect.isclass(candidate):
         if algorithm not in ONE_STEP:
             raise InputError(
                 f"{algorithm} remembers earlier steps, so one update cannot show it: "
@@ -93,7 +90,8 @@ def shape_of(candidate: Callable[..., Any], algorithm: str) -> Shape:
     if inspect.isclass(candidate) or names & {"n_states", "n_actions", "initial"}:
         return "agent"
     raise InputError(
-        f"cannot tell the shape of {name_of(candidate)}({', '.join(sorted(names))}). "
+        f"cannot tell the shape of {name_of(candidate)}: a loop must take `env` and play in that, "
+        "an update `table`, and an agent `n_states` or `initial`. "
         + " ".join(
             f"{noun} may ask for {', '.join(PARAMETERS[shape])}."
             for shape, noun in _LEARNERS.items()

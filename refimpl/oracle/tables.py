@@ -1,6 +1,8 @@
 """Reads an answer in any of the forms that tables come in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from itertools import islice
 from operator import index
 from reprlib import repr as brief
 from typing import Any, NoReturn
@@ -33,20 +35,37 @@ def read_entries(answer: Any, shape: Shape) -> list[float | None]:
     return list(table.flat)
 
 
-def read_plan(answer: Any, n_states: int, n_actions: int) -> tuple[list[float | None], Any]:
-    """A planner's values, and its policy as action probabilities if it returns the pair."""
-    if not (isinstance(answer, list | tuple) and len(answer) == 2 and _depth(answer[0]) > 0):
-        return read_entries(answer, (n_states,)), None
-    values, policy = read_entries(answer[0], (n_states,)), answer[1]
-    if _depth(policy) > 1:
-        return values, read_table(policy, (n_states, n_actions)).tolist()
-    actions = read_table(policy, (n_states,))
-    return values, (actions[:, None] == np.arange(n_actions)).astype(float).tolist()
+def first_table(answer: Any, shape: Shape) -> tuple[list[float | None], bool]:
+    """`read_entries` of the answer or, and then with True, of the first table in a tuple."""
+    try:
+        return read_entries(answer, shape), False
+    except Stopped as stop:
+        for item in answer if isinstance(answer, tuple) and stop.problem else ():
+            with suppress(Stopped):
+                return read_entries(item, shape), True
+        raise
+
+
+def plan_in(answer: Any) -> tuple[Any, ...]:
+    """A planner's one or two tables, without a count of sweeps or the like."""
+    if isinstance(answer, list | tuple) and len(answer) <= 4:
+        return tuple(item for item in answer if _depth(item) > 0)[:2] or (answer,)
+    return (answer,)
+
+
+def read_policy(answer: Any, n_states: int, n_actions: int) -> NDArray[np.float64]:
+    """Action probabilities, from those or from each state's action or set of actions."""
+    if _depth(answer) > 1:
+        return read_table(answer, (n_states, n_actions))
+    return np.array(read_table(answer, (n_states,))[:, None] == np.arange(n_actions), float)
 
 
 def _parts(answer: Any, shape: Shape, place: Shape) -> Iterator[tuple[Shape, NDArray[np.float64]]]:
     """The dense blocks of an answer, each with its place in the table."""
     wanted = shape[len(place) :]
+    if isinstance(answer, Iterator) and wanted:
+        answer = list(islice(answer, wanted[0] + 1))
+    answer = _labelled(answer) if place or not isinstance(answer, Set) else answer
     if isinstance(answer, Mapping):
         for key, part in answer.items():
             yield from _parts(part, shape, _locate(key, shape, place))
@@ -59,9 +78,17 @@ def _parts(answer: Any, shape: Shape, place: Shape) -> Iterator[tuple[Shape, NDA
             size = () if block is None else block.shape
             found = f"an array of shape {size}" if size else brief(answer)
             where = f" at {list(place)}" if place else ""
-            hint = " Return the table alone." if isinstance(answer, tuple) and not place else ""
-            _refuse(f"It returned {found}{where}; numbers of shape {wanted} were due.{hint}")
+            _refuse(f"It returned {found}{where}; numbers of shape {wanted} were due.")
         yield place, block
+
+
+def _labelled(answer: Any) -> Any:
+    """As a dict, what would lose its labels as an array."""
+    if isinstance(answer, Set):  # of equally good actions
+        return dict.fromkeys(answer, 1 / max(len(answer), 1))
+    if hasattr(answer, "iloc"):
+        return answer.to_dict("index") if hasattr(answer, "columns") else answer.to_dict()
+    return answer
 
 
 def _locate(key: Any, shape: Shape, place: Shape) -> Shape:
@@ -86,13 +113,15 @@ def _numbers(answer: Any) -> NDArray[np.float64] | None:
 
 def _plain(answer: Any) -> Any:
     """Tensors as lists, which needs neither their device nor their gradient."""
+    if hasattr(answer, "toarray"):  # scipy's sparse arrays
+        return answer.toarray().tolist()
     if isinstance(answer, list | tuple):
         return [_plain(item) for item in answer]
     return answer.tolist() if hasattr(answer, "tolist") else answer
 
 
 def _depth(answer: Any) -> int:
-    answer = _plain(answer)
+    answer = _plain(_labelled(answer))
     if isinstance(answer, Mapping):
         answer = list(answer.values())
     if isinstance(answer, Sequence) and not isinstance(answer, str) and answer:

@@ -8,8 +8,9 @@ from typing import Any
 
 from refimpl.oracle.case import Case, Run
 from refimpl.oracle.constants import fit_constants, unasked
+from refimpl.oracle.groups import NEAR_ONE, VERY_LONG
 from refimpl.oracle.guard import Guard
-from refimpl.oracle.probes import probes
+from refimpl.oracle.probes import around_cap, probes
 from refimpl.oracle.questions import has_answer
 from refimpl.oracle.scope import Scope
 from refimpl.oracle.shapes import Caller
@@ -29,7 +30,9 @@ class Trial:
         self._hangs, self._seconds = 0, 0.0
         self.first_hang: Run | None = None  # the one that was given the full wait
         self.scope = Scope(algorithm, self.caller.shape, self.caller.asks, assumed)
+        self.beyond: list[Run] = []  # probes too large for it, which it did not pretend to answer
         self._unfit: Run | None = None
+        self._cap = 0
         if self.caller.shape == "agent":  # what it observes shows only once one is made
             everything = replace(self.scope, asks=self.scope.asks | set(STEP))
             first = self.play(next(probes(everything, seed=0)))
@@ -71,7 +74,16 @@ class Trial:
             self.scope = replace(self.scope, constants=fit_constants(self.scope, runs))
             if hung := [run for run in runs if run.problem and run.problem.kind == "hang"]:
                 return hung
-        return self._play_all(probes(self.scope, seed))
+        return self.extend(probes(self.scope, seed), seed)
+
+    def extend(self, cases: Iterable[Case], seed: int) -> list[Run]:
+        """Their runs; and when a loop first leaves an episode, those that try its cap."""
+        runs = self._play_all(cases)
+        caps = [run.case.cap for run in runs if run.case.cap]
+        if caps and not self._cap and "episodes" in self.scope.varied:
+            self._cap = min(caps)
+            runs += self._play_all(around_cap(self.scope, seed, self._cap))
+        return runs
 
     def _play_all(self, cases: Iterable[Case]) -> list[Run]:
         runs: list[Run] = []
@@ -81,8 +93,20 @@ class Trial:
                 break
             if (run := self.play(case)) is None:
                 break
+            if _is_beyond(run):
+                self.beyond.append(run)
+                self.first_hang, self.guard.hurried = None, False
+                continue
             runs.append(run)
             groups.add(case.group)
             steps += run.case.size
         self._hangs, self._seconds = 0, 0.0
         return runs
+
+
+def _is_beyond(run: Run) -> bool:
+    """Right code may be too slow or too deep for the largest probes, or give up on them aloud."""
+    if run.problem is None or run.case.group not in (VERY_LONG.name, NEAR_ONE.name):
+        return False
+    kind, message = run.problem
+    return kind == "hang" or (kind == "crash" and (bool(run.case.model) or "Recursion" in message))

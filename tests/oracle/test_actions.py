@@ -1,6 +1,7 @@
 """Which choices of action are held against a loop, on runs that are written out."""
 
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -59,9 +60,9 @@ def test_the_greedy_action_is_counted_across_states():
     """KL(k/200, 0.9) is 0.1154 at k = 146 and 0.1214 at k = 145. The bound is 0.1186."""
 
     def run(greedy):
+        strays = Random(0).sample(range(200), 200 - greedy)
         steps = [
-            Transition(t % 2, t % 2 if t < greedy else 1 - t % 2, 0.0, 0, terminated=True)
-            for t in range(200)
+            Transition(t % 2, (t + (t in strays)) % 2, 0.0, 0, terminated=True) for t in range(200)
         ]
         rows = (1.0, 0.0), (0.0, 1.0)
         return said(Case("q-learning", tuple(steps), rows, alpha=0.0, epsilon=0.2))
@@ -125,14 +126,13 @@ def test_a_hidden_draw_is_judged_beside_other_steps_and_never_counted():
 def test_actions_are_not_judged_under_a_rule_that_drops_steps():
     case = bandit([0, 0], epsilon=0)
     dropping = Form({"q-learning"}, rewrite=lambda c: replace(c, transitions=c.transitions[1:]))
-    assert Actions([dropping]).miss(Run(case, case, [0, 1]), [EVEN]) is UNDECIDED
+    assert Actions((dropping,)).miss(Run(case, case, [0, 1]), [EVEN]) is UNDECIDED
 
 
 def test_epsilon_must_be_spread_as_the_values_show():
     [_, over_others], _ = ACTION_CHOICES
-    actions = Actions([Form(set(), over_others.detail)])
+    actions = Actions((Form(set(), over_others.detail),))
     assert actions.choices == [(over_others,), ACTION_CHOICES[1]]
-    assert (actions.concerns(EVEN), actions.concerns(Form(set()))) == (True, False)
 
 
 def test_breaking_a_tie_adds_no_action():

@@ -169,5 +169,5 @@ def test_each_fault_has_a_small_example(fault):
     example = smallest_example(fault)
     assert example.problem or example.expected != example.received
     assert counterexample_lines(example)
-    by_frequency = fault in ("never-explores", "last-action-never-explored")
-    assert by_frequency or example.case.size <= 5
+    long_by_nature = fault in ("never-explores", "last-action-never-explored", "own-cap-mishandled")
+    assert long_by_nature or example.case.size <= 5

@@ -7,7 +7,7 @@ import pytest
 
 from refimpl import check
 from refimpl.experience import Transition
-from refimpl.oracle import checking, remarks, trial
+from refimpl.oracle import checking, followups, remarks, trial
 from refimpl.oracle.case import Case, Problem
 from refimpl.oracle.guard import Stopped
 
@@ -19,6 +19,7 @@ Q = replace(TD, algorithm="q-learning", initial=((1.0, 2.0), (0.0, 0.0)), epsilo
 
 @pytest.fixture
 def deal(monkeypatch):
+    monkeypatch.setattr(followups, "probes", lambda *_: [])
     return lambda *cases: monkeypatch.setattr(trial, "probes", lambda scope, seed: iter(cases))
 
 

@@ -34,9 +34,6 @@ class Scripted(Question):
     subject = "values"
     choices = ((form("up"), form("down")),)
 
-    def concerns(self, form):
-        return True
-
     def miss(self, run, forms):
         name = "+".join(form.detail for form in forms)
         if name in run.received:

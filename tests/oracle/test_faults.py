@@ -6,13 +6,14 @@ from random import Random
 import pytest
 
 import refimpl
+from refimpl.oracle.scope import ASSUMPTIONS
 from tests.oracle.subjects.candidates import candidate
 from tests.oracle.subjects.planted import PLANTED, Planted
 
 
 def slow(planted):
     """These hang on some probes, and a hang takes seconds to prove."""
-    return "planner" in planted.shape and planted.switches != "span"
+    return "planner" in planted.shape and planted.switches not in ("span", "signed", "thousand")
 
 
 ROWS = [list(row) for _, row in groupby(PLANTED, key=lambda planted: planted[:2])]
@@ -55,6 +56,8 @@ def test_planner_fault_is_named_and_shrunk(planted):
         ("done", "no-time-limits"),
         ("steps on", "no-time-limits"),
         ("redraw", "redrawn-next-action"),
+        ("cap", "caps-not-reached"),
+        ("reseeds", "deterministic-env"),
     ],
 )
 def test_conditional_passes_under_its_own_assumption_only(switch, assumption):
@@ -66,7 +69,7 @@ def test_conditional_passes_under_its_own_assumption_only(switch, assumption):
 
 
 def test_an_assumption_excuses_no_other_fault():
-    everything = ["zero-terminal-rows", "no-time-limits", "redrawn-next-action", "discounted"]
+    everything = list(ASSUMPTIONS)
     report = refimpl.check(candidate("sarsa", "loop", "max"), "sarsa", assume=everything)
     assert (report.verdict, report.fault) == ("fail", "another-algorithms-target")
 

@@ -45,8 +45,11 @@ def test_rounding_follows_the_largest_number_and_the_root_of_the_length():
 
 
 def test_a_stopping_rule_is_allowed_its_threshold_times_the_horizon():
-    assert tolerance.stopping([1, -2], 10) == pytest.approx(10 * 0.01)
-    assert tolerance.stopping([1, -1e6], 10) == pytest.approx(10 * 2 * 1e-5 * 1e6)
+    assert tolerance.stopping(STEP, [1, -2], 10) == pytest.approx(10 * 0.01)
+    assert tolerance.stopping(STEP, [1, -1e6], 10) == pytest.approx(10 * 2 * 1e-5 * 1e6)
+    for gamma, threshold in ((0.125, 0.002), (0.5, 0.005)):
+        settled = replace(STEP, gamma=gamma, group=tolerance.SMALL_GAINS)
+        assert tolerance.stopping(settled, [1], 10) == pytest.approx(10 * threshold)
     assert tolerance.settling(STEP, 10) == pytest.approx(10 * 0.1)
     assert tolerance.settling(replace(STEP, initial=(0, 1e6)), 10) == pytest.approx(10 * 1e3)
 
@@ -122,7 +125,7 @@ def test_the_horizon_counts_discounted_steps():
     planning = Case("optimal-values", model=((stop(0), go(1, 5)), (stop(0), stop(0))))
     assert (horizon(planning), horizon(replace(planning, gamma=0.75))) == (2, 4)
     assert horizon(replace(planning, model=((stop(0), go(1, -5)), (stop(0), stop(0))))) == 1
-    assert allowance(planning, [5]) == tolerance.stopping([5], 2)
+    assert allowance(planning, [5]) == tolerance.stopping(planning, [5], 2)
 
 
 def test_an_unbounded_value_has_no_answer():
@@ -153,7 +156,3 @@ def test_a_policy_may_lose_twice_the_allowance_of_a_value(row, said):
     found = Policy().miss(Run(case, case, policy=[[1.0, 0.0, 0.0], row]), ())
     assert found == (said and Miss(said))
     assert Policy().miss(Run(case, case), ()) is UNDECIDED
-
-
-def test_no_fault_of_the_values_explains_a_policy():
-    assert not Policy().concerns(Form({"optimal-values"}))

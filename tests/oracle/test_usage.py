@@ -10,6 +10,7 @@ import pytest
 import refimpl
 from refimpl.errors import InputError
 from refimpl.oracle import converters
+from refimpl.oracle.families import NAMES, algorithm_called
 from tests.oracle.subjects.agents import OneStep
 from tests.oracle.subjects.candidates import candidate, train
 from tests.oracle.subjects.loops import q_learning
@@ -18,10 +19,17 @@ from tests.oracle.subjects.loops import q_learning
 @pytest.mark.parametrize(
     ("subject", "algorithm", "options", "said"),
     [
-        (q_learning, "qlearning", {}, "Did you mean 'q-learning'"),
-        (lambda env, gama: 0, "td0", {}, "Did you mean 'gamma'.*Known: env, episodes"),
-        (lambda env, lr: 0, "td0", {}, "Ask for alpha instead.*Known: env, episodes"),
-        (lambda table, done: 0, "td0", {}, "Ask for terminated and truncated"),
+        (q_learning, "q-lerning", {}, "Did you mean 'q-learning'"),
+        (q_learning, "double-q-learning", {}, "cannot be checked"),
+        (q_learning, "Monte Carlo", {}, "any of mc-control, mc-every-visit, mc-first-visit"),
+        ("td0", q_learning, {}, "comes after the candidate"),
+        (lambda self, env: 0, "td0", {}, "needs an instance"),
+        (type("Agent", (), {"__init__": lambda _, env: None}), "td0", {}, "class that takes env"),
+        (lambda Q, s, a, r: 0, "sarsa", {}, r"def adapter\(table, state, action, reward\)"),
+        (lambda P, nS, x: 0, "optimal-values", {}, r"\(P=P, nS=len\(P\), x=\.\.\.\)"),
+        (lambda env, gama: 0, "td0", {}, "'gama' may be gamma.*Known: env, episodes"),
+        (lambda env, lr: 0, "td0", {}, r"candidate\(env=env, lr=alpha\)"),
+        (lambda table, done: 0, "td0", {}, "told by terminated and truncated"),
         (lambda env, /: 0, "td0", {}, "by keyword"),
         (lambda **anything: 0, "td0", {}, "cannot tell the shape"),
         ("train", "td0", {}, "must be a function"),
@@ -42,6 +50,31 @@ from tests.oracle.subjects.loops import q_learning
 def test_bad_usage_is_an_error_and_no_verdict(subject, algorithm, options, said):
     with pytest.raises(InputError, match=said):
         refimpl.check(subject, algorithm, **options)
+
+
+def test_an_algorithm_may_be_spelt_freely():
+    spelt = ["Q_learning", "TD(0)", "TD(λ)", "value-iteration"]
+    assert list(map(algorithm_called, spelt)) == [
+        "q-learning",
+        "td0",
+        "td-lambda",
+        "optimal-values",
+    ]
+    assert tuple(map(algorithm_called, NAMES)) == NAMES
+
+
+def test_a_mistake_is_named_beside_settings_that_are_fixed_in_the_code():
+    def loop(env, episodes, lr=0.1, discount=0.99):
+        return train(
+            OneStep("td0", ("own state",), np.zeros(env.observation_space.n), lr, discount),
+            env,
+            episodes,
+        )
+
+    report = refimpl.check(loop, "td0")
+    assert (report.verdict, report.fault) == ("fail", "wrong-bootstrap-entry")
+    assert report.unchecked[0].startswith("any gamma but 0.99")
+    assert "`discount` kept its default" in report.unchecked[0]
 
 
 def test_an_agent_that_cannot_be_made_fails():
@@ -89,7 +122,7 @@ def test_own_step_sizes_are_inconclusive():
         return train(OneStep("td0", (), initial, lambda k: k**-0.7, gamma), env, episodes)
 
     report = refimpl.check(loop, "td0")
-    assert report.verdict == "inconclusive"
+    assert (report.verdict, report.counterexample) == ("inconclusive", None)
     assert "check_convergence" in report.notes[0]
 
 

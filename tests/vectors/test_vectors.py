@@ -20,6 +20,10 @@ from tests.sources.examples import command_for
 
 # These show in the actions chosen, or in never returning, and not in a value.
 NOT_IN_VALUES = {
+    "own-cap-mishandled",
+    "same-seed-every-episode",
+    "planner-stops-early",
+    "planner-runs-out-of-sweeps",
     "acts-uniformly",
     "never-explores",
     "epsilon-inverted",

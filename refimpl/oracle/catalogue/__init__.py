@@ -1,12 +1,13 @@
 """Named faults and legitimate variants, each a small executable variation of the reference."""
 
-from refimpl.oracle.catalogue import boundary_faults, choice_faults, rule_faults
+from refimpl.oracle.catalogue import boundary_faults, choice_faults, planner_faults, rule_faults
 from refimpl.oracle.catalogue.kinds import Choice, Fault, Form
 from refimpl.oracle.catalogue.variants import ACTION_CHOICES, VALUE_CHOICES
 
 FAULTS = {
     fault.name: fault
-    for fault in (*boundary_faults.FAULTS, *rule_faults.FAULTS, *choice_faults.FAULTS)
+    for part in (boundary_faults, rule_faults, choice_faults, planner_faults)
+    for fault in part.FAULTS
 }
 
 __all__ = ["ACTION_CHOICES", "FAULTS", "VALUE_CHOICES", "Choice", "Fault", "Form"]

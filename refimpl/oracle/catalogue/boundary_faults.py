@@ -3,7 +3,7 @@
 from refimpl.oracle import families as f
 from refimpl.oracle.catalogue import episodes, rewrites, sums, targets, traces
 from refimpl.oracle.catalogue.kinds import Fault, Form
-from refimpl.oracle.scope import NO_TIME_LIMITS, ZERO_TERMINALS
+from refimpl.oracle.scope import DETERMINISTIC, NO_TIME_LIMITS, WITHIN_CAPS, ZERO_TERMINALS
 
 SAMPLED = f.LEARNERS | f.RETURNS
 TRUE_ONLINE = {"true-online-td-lambda"}
@@ -32,7 +32,7 @@ FAULTS = (
         "truncation-as-termination",
         "Truncation treated as termination",
         "End the episode on either flag, but stop the bootstrap only on `terminated`.",
-        (Form(SAMPLED, rewrite=rewrites.masked_at_any_end),),
+        (Form(SAMPLED, rewrite=rewrites.masked_at_truncation),),
         NO_TIME_LIMITS,
     ),
     Fault(
@@ -50,6 +50,32 @@ FAULTS = (
             ),
         ),
         NO_TIME_LIMITS,
+    ),
+    Fault(
+        "own-cap-mishandled",
+        "The loop's own cap on steps is mishandled",
+        "An episode that you cut short is truncated: bootstrap from its last state, make the "
+        "updates that are still due, and clear the traces.",
+        (
+            Form(f.LEARNERS, "it does not bootstrap there", rewrites.masked_at_cap, at_cap=True),
+            Form(
+                f.MONTE_CARLO,
+                "it discards the episode",
+                rewrites.without_capped_episodes,
+                at_cap=True,
+            ),
+            Form(f.N_STEP, "the tail is dropped", mixin=episodes.TailDroppedAtCap, at_cap=True),
+            Form(f.TRACES, "the traces are kept", mixin=traces.TracesKeptAtCap, at_cap=True),
+        ),
+        WITHIN_CAPS,
+    ),
+    Fault(
+        "same-seed-every-episode",
+        "Every episode starts from the same seed",
+        "Give `reset` a seed once, before the first episode. With the same seed each time, every "
+        "episode meets the same luck, and the values settle on that one sample.",
+        (Form(f.LEARNERS, symptom="reseeding", shapes={"loop"}),),
+        DETERMINISTIC,
     ),
     Fault(
         "truncation-overrides-termination",
@@ -159,11 +185,5 @@ FAULTS = (
             Form(f.N_STEP, "it is missing", mixin=episodes.TailDropped),
             Form({"n-step-return"}, "it stops at T - n", mixin=sums.OnlyFullWindows),
         ),
-    ),
-    Fault(
-        "planner-ignores-terminated",
-        "The planner ignores `terminated`",
-        "An outcome that terminates is worth its reward alone, whatever state it names.",
-        (Form(f.PLANNERS, rewrite=rewrites.endless),),
     ),
 )

@@ -92,20 +92,13 @@ class LearnsFromEveryPartialSum(Visits, RewardsKept):
             self.move(self.entries[t], returns[t])
 
 
-class Window(NStepTD):
-    """n-step TD with the episode's length at hand, and the order of its tail set apart."""
-
-    length = 0
-
-    def update(self, entry: int, reward: Number, next_value: Number, ended: bool) -> None:
-        self.length += 1
-        super().update(entry, reward, next_value, ended)
-        self.length *= not ended
+class Window(Informed, NStepTD):
+    """n-step TD with the steps that its tail covers, and their order, set apart."""
 
     def finish(self, tail: Number) -> None:
         entries, rewards = self.entries, self.rewards
         for k in self.ordered(list(range(len(entries)))):
-            if self.covers(self.length - len(entries) + k):
+            if self.covers(self.elapsed - len(entries) + k):
                 self.entries, self.rewards = entries[k:], rewards[k:]
                 self.move_oldest(tail)
         self.forget()
@@ -131,7 +124,7 @@ class FullWindowThenBackwards(Window):
 
 class ShortEpisodesDropped(Window):
     def covers(self, tau: int) -> bool:
-        return self.length >= self.n
+        return self.elapsed >= self.n
 
 
 class TailDropped(Window):
@@ -141,22 +134,27 @@ class TailDropped(Window):
 
 class OnlyFullWindows(Window):
     def covers(self, tau: int) -> bool:
-        return tau == self.length - self.n
+        return tau == self.elapsed - self.n
+
+
+class TailDroppedAtCap(Window):
+    def covers(self, tau: int) -> bool:
+        return not self.at_cap or tau == self.elapsed - self.n
 
 
 class TailOneLate(Window):
     def covers(self, tau: int) -> bool:
-        return tau >= self.length - self.n + 1
+        return tau >= self.elapsed - self.n + 1
 
 
 class TailTwoLate(Window):
     def covers(self, tau: int) -> bool:
-        return tau >= self.length - self.n + 2
+        return tau >= self.elapsed - self.n + 2
 
 
 class TailStopsEarly(Window):
     def covers(self, tau: int) -> bool:
-        return tau < self.length - 1
+        return tau < self.elapsed - 1
 
 
 class Bootstrap(NStepTD):
@@ -190,6 +188,13 @@ class DiscountedOnce(Bootstrap):
         target = discounted_sum(self.rewards, self.gamma, 0) + self.gamma * tail
         self.rewards.pop(0)
         self.move(self.entries.pop(0), target)
+
+
+class DiscountedInFull(Bootstrap):
+    """γⁿ, however few rewards there are."""
+
+    def move_to_sum(self, tail: Number) -> None:
+        super().move_to_sum(tail * self.gamma ** (self.n - len(self.rewards)))
 
 
 class AppliedInTurn(ForwardView):

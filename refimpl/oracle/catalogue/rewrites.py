@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from refimpl.experience import Transition
+from refimpl.experience import Transition, episodes
 from refimpl.oracle.case import Case
 from refimpl.oracle.families import RETURNS
 
@@ -26,11 +26,6 @@ def zero_start(case: Case) -> Case:
 @steps
 def unmasked(step: Transition) -> Transition:
     return step._replace(terminated=False, truncated=step.ended)
-
-
-@steps
-def masked_at_any_end(step: Transition) -> Transition:
-    return step._replace(terminated=step.ended)
 
 
 @steps
@@ -58,19 +53,37 @@ def redrawn(step: Transition) -> Transition:
     return step._replace(next_action=None)
 
 
+@steps
+def nothing_drawn_at_truncations(step: Transition) -> Transition:
+    return step._replace(next_action=0) if step.truncated else step
+
+
 def masked_at_last_step(case: Case) -> Case:
     *earlier, last = case.transitions
     return replace(case, transitions=(*earlier, last._replace(terminated=True)))
 
 
-def without_truncated_episodes(case: Case) -> Case:
-    kept: list[Transition] = []
-    start = 0
-    for t, step in enumerate(case.transitions):
-        if step.ended:
-            kept += case.transitions[start : t + 1] if step.terminated else ()
-            start = t + 1
-    return replace(case, transitions=tuple(kept))
+def _cut_episodes(change: Callable[[list[Transition]], list[Transition]], at_cap: bool) -> Rewrite:
+    """Changes the episodes that the loop's own cap cut, or else those that the environment did."""
+
+    def rewrite(case: Case) -> Case:
+        kept: list[Transition] = []
+        for episode in episodes(case.transitions):
+            cut = episode[-1].truncated and not episode[-1].terminated
+            kept += change(episode) if cut and (0 < case.cap <= len(episode)) == at_cap else episode
+        return replace(case, transitions=tuple(kept))
+
+    return rewrite
+
+
+def _terminated(episode: list[Transition]) -> list[Transition]:
+    return [*episode[:-1], episode[-1]._replace(terminated=True)]
+
+
+masked_at_truncation = _cut_episodes(_terminated, at_cap=False)
+masked_at_cap = _cut_episodes(_terminated, at_cap=True)
+without_truncated_episodes = _cut_episodes(lambda _: [], at_cap=False)
+without_capped_episodes = _cut_episodes(lambda _: [], at_cap=True)
 
 
 def _pairs(case: Case, change: Callable[[Transition, Transition], Transition]) -> Case:

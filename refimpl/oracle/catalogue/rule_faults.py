@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from refimpl.oracle import families as f
-from refimpl.oracle.catalogue import episodes, rewrites, sums, targets, traces
+from refimpl.oracle.catalogue import acting, episodes, rewrites, sums, targets, traces
 from refimpl.oracle.catalogue.kinds import Fault, Form
 from refimpl.oracle.scope import REDRAWN_ACTIONS
 
@@ -107,6 +107,12 @@ FAULTS = (
             Form(
                 MAXIMISING, "it uses Sarsa's", rewrites.redrawn, targets.SampledTarget, loose=True
             ),
+            Form(
+                f.DRAWING,
+                "it uses Q-learning's at a truncation",
+                acts=acting.greedy,
+                at_truncation=True,
+            ),
         ),
     ),
     Fault(
@@ -121,6 +127,28 @@ FAULTS = (
         "Tied actions each get the whole greedy share",
         "Divide 1 - ε among the best actions, so that the probabilities sum to 1.",
         (Form({"expected-sarsa"}, mixin=targets.TiesCountedTwice),),
+    ),
+    Fault(
+        "greedy-share-too-small",
+        "The greedy action loses its share of ε",
+        "Give it 1 - ε + ε/|A|, so that the probabilities sum to 1.",
+        (Form({"expected-sarsa"}, mixin=targets.GreedyShareOverwritten),),
+    ),
+    Fault(
+        "integer-array",
+        "Values kept in an array of integers",
+        "Ask for floats: `zeros_like(rewards)` and `full(shape, 0)` take the type of what they "
+        "are given, and integers drop the fractions.",
+        (
+            Form(f.RETURNS, "it shows when the rewards are integers", mixin=sums.WholeNumbers),
+            Form(f.ONE_STEP | f.MONTE_CARLO | f.N_STEP, mixin=targets.WholeNumbers),
+        ),
+    ),
+    Fault(
+        "returns-in-reverse",
+        "The returns come last step first",
+        "A list that is filled from the end backwards must be reversed before it is returned.",
+        (Form(f.RETURNS, mixin=sums.LastFirst),),
     ),
     Fault(
         "sums-past-rewards",
@@ -167,6 +195,15 @@ FAULTS = (
         ),
     ),
     Fault(
+        "n-step-tail-overdiscounted",
+        "A short n-step sum is discounted as a full one",
+        "Where a truncation leaves only k < n rewards, multiply the estimate by γᵏ, not γⁿ.",
+        (
+            Form(f.N_STEP, mixin=episodes.DiscountedInFull),
+            Form({"n-step-return"}, mixin=sums.DiscountedInFull),
+        ),
+    ),
+    Fault(
         "lambda-final-weight-lost",
         "The λ-return loses its final weight",
         "With L steps left, the full return takes all the weight that remains, λ^(L-1).",
@@ -196,27 +233,5 @@ FAULTS = (
                 if algorithm not in SIMPLEST
             ),
         ),
-    ),
-    Fault(
-        "planner-backs-up-own-value",
-        "The planner backs up the state's own value",
-        "Back up the value of each outcome's next state.",
-        (
-            Form(f.PLANNERS, rewrite=rewrites.staying),
-            Form(f.PLANNERS, "it ignores `terminated` too", rewrites.staying_unmasked),
-        ),
-    ),
-    Fault(
-        "planner-off-by-constant",
-        "The planner's values are off by a constant",
-        "A test on the span of the changes settles the policy only: go on until the values settle.",
-        (Form(f.PLANNERS, offset=True, loose=True),),
-    ),
-    Fault(
-        "planner-never-stops",
-        "The planner never stops",
-        "Change an action only for one that is strictly better, and at γ = 1 start from a policy "
-        "that ends.",
-        (Form(f.PLANNERS, symptom="hang", loose=True),),
     ),
 )

@@ -126,14 +126,35 @@ class RewardsSoFar(ReturnRule):
         return returns
 
 
+class LastFirst(ReturnRule):
+    def estimates(self) -> list[Any]:
+        return super().estimates()[::-1]
+
+
+class WholeNumbers(ReturnRule):
+    """Stored in an array of the rewards' type."""
+
+    def estimates(self) -> list[Any]:
+        whole = all(isinstance(reward, int) for reward in self.rewards)
+        return [int(number) if whole else number for number in super().estimates()]
+
+
 class DiscountedOnce(ReturnRule):
+    def power(self) -> int:
+        return 1
+
     def n_step(self) -> list[Any]:
         stops = [t + min(self.case.n, self.steps_left(t)) for t in range(len(self.rewards))]
         return [
             discounted_sum(self.rewards[t:stop], self.gamma, 0)
-            + self.gamma * self.bootstrap(stop - 1)
+            + self.gamma ** self.power() * self.bootstrap(stop - 1)
             for t, stop in enumerate(stops)
         ]
+
+
+class DiscountedInFull(DiscountedOnce):
+    def power(self) -> int:
+        return self.case.n
 
 
 class ShortEpisodesDropped(ReturnRule):

@@ -11,6 +11,7 @@ class Informed(Learner):
     """Knows its case, and the transition that it is learning from."""
 
     case: Case
+    elapsed = 0  # steps of the episode, this one included
 
     def observe(
         self,
@@ -22,8 +23,21 @@ class Informed(Learner):
         terminated: bool,
         truncated: bool,
     ) -> None:
-        self.successor, self.terminated = (next_state, next_action), terminated
+        self.successor, self.elapsed = (next_state, next_action), self.elapsed + 1
+        self.terminated, self.truncated = terminated, truncated
         super().observe(state, action, reward, next_state, next_action, terminated, truncated)
+        self.elapsed *= not (terminated or truncated)
+
+    @property
+    def at_cap(self) -> bool:
+        return self.truncated and not self.terminated and 0 < self.case.cap <= self.elapsed
+
+    def mean(self, state: int) -> Number:
+        """Under the policy that the learner was told to follow."""
+        row = self.row(state)
+        if self.case.policy is not None:
+            return sum(p * q for p, q in zip(self.case.policy[state], row, strict=True))
+        return epsilon_greedy_value(max(row), row, self.case.epsilon)
 
     def row(self, state: int) -> list[Number]:
         return self.table[self.first[state] : self.first[state + 1]]
@@ -47,10 +61,12 @@ class ExpectedTarget(Informed):
     needs_next_action = False
 
     def value(self, state: int, action: int) -> Number:
-        row = self.row(state)
-        if self.case.policy is not None:
-            return sum(p * q for p, q in zip(self.case.policy[state], row, strict=True))
-        return epsilon_greedy_value(max(row), row, self.case.epsilon)
+        return self.mean(state)
+
+
+class MeanAtTruncation(Informed):
+    def value(self, state: int, action: int) -> Number:
+        return self.mean(state) if self.truncated else super().value(state, action)
 
 
 class UniformTarget(Informed):
@@ -82,6 +98,14 @@ class TiesCountedTwice(Informed):
         row = self.row(state)
         extra = (row.count(max(row)) - 1) * (1 - self.case.epsilon) * max(row)
         return super().value(state, action) + extra
+
+
+class GreedyShareOverwritten(Informed):
+    """ε/|A| for each action, and then 1 - ε in place of the greedy one's."""
+
+    def value(self, state: int, action: int) -> Number:
+        row = self.row(state)
+        return super().value(state, action) - self.case.epsilon * max(row) / len(row)
 
 
 class MaximumFromZero(Informed):
@@ -160,6 +184,12 @@ class StepOverTargetOnly(TD0):
 
     def move(self, entry: int, target: Number) -> None:
         self.table[entry] = self.step_size(entry) * target
+
+
+class WholeNumbers(Learner):
+    def move(self, entry: int, target: Number) -> None:
+        super().move(entry, target)
+        self.table[entry] = int(self.table[entry])
 
 
 class EstimateNotSubtracted(Learner):

@@ -40,6 +40,11 @@ class TracesKeptAtTruncation(TracesKept):
         return not self.terminated
 
 
+class TracesKeptAtCap(TracesKept):
+    def keeps(self) -> bool:
+        return self.at_cap
+
+
 class TracesKeptOldValueReset(TracesKept, TrueOnlineTDLambda):
     def after_keeping(self) -> None:
         super().after_keeping()

@@ -1,6 +1,6 @@
 """Right code that differs from the reference. In each choice, the reference's own way is first.
 
-A form with no detail gives the same answers as the reference, and differs only in how a fault
+A form with no detail is not worth naming: it is the reference's way, or differs only in how a fault
 shows in it.
 """
 
@@ -56,6 +56,15 @@ VALUE_CHOICES: tuple[Choice, ...] = (
             OFFLINE | SEQUENTIAL,
             "the estimate at a truncation read afresh",
             mixin=episodes.CutReadAgain,
+        ),
+    ),
+    (
+        Form(f.DRAWING),
+        Form(
+            f.DRAWING,
+            f"at a truncation, the mean under the policy or with {OVER_ALL}",
+            rewrites.nothing_drawn_at_truncations,
+            targets.MeanAtTruncation,
         ),
     ),
     (Form(f.LAMBDA_RETURNS), Form(f.LAMBDA_RETURNS, mixin=sums.ByErrors)),

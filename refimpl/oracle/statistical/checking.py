@@ -21,7 +21,7 @@ from refimpl.learners.settings import DEFAULTS
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
 from refimpl.oracle import converters
-from refimpl.oracle.families import MONTE_CARLO
+from refimpl.oracle.families import MONTE_CARLO, algorithm_called
 from refimpl.oracle.report import Finding, Mistake, Report, worst
 from refimpl.oracle.signature import name_of
 from refimpl.oracle.statistical.arena import Arena, NoTable, as_played
@@ -89,6 +89,7 @@ def check_convergence(
     require_count("seed", seed)
     if not isinstance(mdp, MDP | None):
         raise InputError(f"mdp must be an MDP, not {mdp!r}: see refimpl.problems.load")
+    algorithm = algorithm_called(algorithm)
     claim = Claim.of(candidate, algorithm, epsilon, own_problem=mdp is not None)
     loop = converters.old_gym(candidate) if old_gym else candidate
     findings, mistakes, variants = [], [], set()

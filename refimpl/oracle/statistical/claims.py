@@ -8,9 +8,9 @@ import numpy as np
 
 from refimpl.convergence.limits import Limit, optimal_limit, policy_limit
 from refimpl.errors import InputError, require_unit
-from refimpl.learners.catalogue import algorithm_named
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
+from refimpl.oracle.families import CONTROL, LEARNERS
 from refimpl.oracle.signature import PARAMETERS, asked_for, name_of, optional
 
 EPSILON = 0.4  # large, so that every action is tried often
@@ -29,7 +29,9 @@ class Claim:
     def of(
         cls, loop: Callable[..., Any], algorithm: str, epsilon: float | None, own_problem: bool
     ) -> "Claim":
-        on_actions, name = algorithm_named(algorithm).values_actions, name_of(loop)
+        if algorithm not in LEARNERS:
+            raise InputError(f"convergence is for learning loops: give {algorithm} the exact check")
+        on_actions, name = algorithm in CONTROL, name_of(loop)
         asked = asked_for(loop, PARAMETERS["loop"])
         if "alpha" in asked - optional(loop):
             raise InputError(

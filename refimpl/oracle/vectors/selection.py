@@ -10,9 +10,10 @@ from refimpl.errors import InputError
 from refimpl.oracle import families as f
 from refimpl.oracle.case import Case
 from refimpl.oracle.catalogue import FAULTS, VALUE_CHOICES, Form
+from refimpl.oracle.draws import TooManyDraws
 from refimpl.oracle.probes import probes
 from refimpl.oracle.questions import allowance, compared_entries, has_answer
-from refimpl.oracle.replay import Rule, TooManyDraws, expected
+from refimpl.oracle.replay import Rule, expected
 from refimpl.oracle.scope import Scope
 from refimpl.oracle.shrinking import complexity, shrink
 from refimpl.oracle.signature import STEP
@@ -67,7 +68,7 @@ class Vector:
 def value_faults(algorithm: str) -> dict[str, list[Form]]:
     """The faults that show in the numbers returned, with their forms in this algorithm."""
     forms = {
-        name: [x for x in fault.forms if algorithm in x.where and not (x.acts or x.symptom)]
+        name: [x for x in fault.forms if algorithm in x.where and x.is_numeric]
         for name, fault in FAULTS.items()
     }
     return {name: found for name, found in forms.items() if found}

@@ -14,6 +14,8 @@ class Agent:
     def __init__(self, algorithm, on, initial, alpha, gamma, epsilon=0.1, lam=None, n=None):
         self.algorithm, self.on = algorithm, on
         self.table = np.array(initial, dtype=np.float32 if "float32" in on else float)
+        if "integers" in on:
+            self.table = self.table.astype(int)
         if "zero start" in on:
             self.table[...] = 0
         self.alpha, self.epsilon, self.lam, self.n = alpha, epsilon, lam, n
@@ -39,6 +41,8 @@ class Agent:
             next_action = action
         if "first action at cut" in self.on and truncated:
             next_action = 0
+        if "greedy at cut" in self.on and truncated:
+            next_action = self.table[next_state].argmax()
         if "redraw" in self.on:
             next_action = self.act(next_state)
         control = self.algorithm in CONTROL
@@ -77,6 +81,8 @@ class Agent:
             return best
         if "ties twice" in self.on:
             return row @ (self.epsilon / len(row) + (1 - self.epsilon) * (row == best))
+        if "share lost" in self.on:
+            return (1 - self.epsilon) * best + self.epsilon * (row.sum() - best) / len(row)
         if "others" in self.on:
             return (1 - self.epsilon) * best + self.epsilon * (row.sum() - best) / (len(row) - 1)
         return (1 - self.epsilon) * best + self.epsilon * row.mean()
@@ -101,7 +107,7 @@ class Agent:
         """From the steps remembered so far and the table as it stands."""
         stop = min(t + n, len(self.rewards))
         total = sum(self.gamma ** (k - t) * self.rewards[k] for k in range(t, stop))
-        power = 1 if "once" in self.on else stop - t
+        power = 1 if "once" in self.on else n if "full power" in self.on else stop - t
         return total + self.gamma**power * self.worth(self.next_keys[stop - 1])
 
 

@@ -64,10 +64,13 @@ def train(agent, env, episodes):
     on = agent.on
     chooses = agent.algorithm in CONTROL or "follows" in on
     act = agent.act if chooses else lambda state: env.action_space.sample()
-    state = env.reset()[0]
+    seed = 0 if "reseeds" in on else None
+    state, length = env.reset(seed=seed)[0], 0
     action = act(state)
     while episodes:
         next_state, reward, terminated, truncated, _ = env.step(action)
+        length += 1
+        terminated |= "cap" in on and length == 100
         done = terminated or (truncated and "steps on" not in on)
         if done and "next start" in on:
             next_state, terminated, truncated = env.reset()[0], False, True
@@ -75,7 +78,7 @@ def train(agent, env, episodes):
         agent.observe(state, action, reward, next_state, next_action, terminated, truncated)
         if done:
             episodes -= 1
-            next_state = env.reset()[0]
+            next_state, length = env.reset(seed=seed)[0], 0
         state, action = next_state, act(next_state) if done or "late" in on else next_action
     return final_table(agent)
 

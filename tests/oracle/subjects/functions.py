@@ -1,9 +1,18 @@
 """Return functions and planners with mistakes that can be switched on."""
 
+from itertools import count
+
 import numpy as np
 
 
 def returns(algorithm, on, rewards, values, next_values, terminated, truncated, gamma, lam, n):
+    out = _returns(
+        algorithm, on, rewards, values, next_values, terminated, truncated, gamma, lam, n
+    )
+    return out[::-1] if "reversed" in on else out.astype(rewards.dtype) if "integers" in on else out
+
+
+def _returns(algorithm, on, rewards, values, next_values, terminated, truncated, gamma, lam, n):
     length = len(rewards)
     gamma = 1 if "no gamma" in on else gamma
     if "shifted" in on:
@@ -27,7 +36,9 @@ def returns(algorithm, on, rewards, values, next_values, terminated, truncated, 
             if cut[k]:
                 break
         tail = values[k + 1] if "crosses" in on and k + 1 < length else ahead[k]
-        return total + gamma ** (1 if "once" in on else k - t + 1) * tail, k - t + 1
+        return total + gamma ** (
+            1 if "once" in on else n if "full power" in on else k - t + 1
+        ) * tail, k - t + 1
 
     out = np.zeros(length, dtype=np.float32 if "float32" in on else float)
     if algorithm == "n-step-return":
@@ -67,7 +78,7 @@ def sweeps(on, P, gamma, policy=None):
             total += p * (reward + gamma * ahead * (not terminated or "no mask" in on))
         return total
 
-    while True:
+    for _ in range(1000) if "thousand" in on else count():
         before = list(values)
         for state in P:
             q = [backup(state, a, values if "in place" in on else before) for a in P[state]]
@@ -77,8 +88,9 @@ def sweeps(on, P, gamma, policy=None):
                 values[state] = max(0, *q) if "max from zero" in on else max(q)
         changes = [new - old for new, old in zip(values, before, strict=True)]
         low, high = min(changes), max(changes)
-        if (high - low if "span" in on else max(high, -low)) < 1e-4:
-            return values
+        if (high - low if "span" in on else high if "signed" in on else max(high, -low)) < 1e-4:
+            break
+    return values
 
 
 def policy_iteration(on, P, gamma):

@@ -1,5 +1,7 @@
 """Right Q-learning, as most people write it."""
 
+import random
+
 import numpy as np
 
 
@@ -15,3 +17,25 @@ def q_learning(env, episodes, alpha, gamma, epsilon):
             q[state, action] += alpha * (target - q[state, action])
             state, done = next_state, terminated or truncated
     return q
+
+
+def epsilon_greedy(row, epsilon):
+    return random.randrange(len(row)) if random.random() < epsilon else row.index(max(row))
+
+
+def acting_by(way):
+    """Q-learning that, for each episode, gets a function from a row to an action from `way`."""
+
+    def loop(env, episodes, initial, alpha, gamma, epsilon):
+        q = initial.tolist()
+        for _ in range(episodes):
+            state, done, act = env.reset()[0], False, way(epsilon, len(q[0]))
+            while not done:
+                action = act(q[state])
+                next_state, reward, terminated, truncated, _ = env.step(action)
+                target = reward + gamma * (not terminated) * max(q[next_state])
+                q[state][action] += alpha * (target - q[state][action])
+                state, done = next_state, terminated or truncated
+        return q
+
+    return loop

@@ -57,6 +57,15 @@ TABLE = [
     ("epsilon-inverted", "inverted", f.CONTROL, LOOPS),
     ("last-action-never-explored", "misses last", f.CONTROL, LOOPS),
     ("next-action-drawn-twice", "redraw", f.SARSAS),
+    ("another-algorithms-target", "greedy at cut", f.DRAWING, LOOPS),
+    ("own-cap-mishandled", "cap", STEPPED - {"online-lambda-return"}, LOOPS),
+    ("same-seed-every-episode", "reseeds", f.LEARNERS, LOOPS),
+    ("greedy-share-too-small", "share lost", {"expected-sarsa"}),
+    ("integer-array", "integers", f.ONE_STEP | f.RETURNS, ("bare loop", "returns")),
+    ("returns-in-reverse", "reversed", f.RETURNS),
+    ("n-step-tail-overdiscounted", "full power", f.TAKE_N),
+    ("planner-stops-early", "signed", f.PLANNERS),
+    ("planner-runs-out-of-sweeps", "thousand", f.PLANNERS),
     ("planner-ignores-terminated", "no mask", f.PLANNERS, ("planner",)),
     ("planner-backs-up-own-value", "own state", f.PLANNERS),
     ("planner-off-by-constant", "span", f.PLANNERS),
@@ -68,10 +77,13 @@ CONDITIONAL = {
     "truncation-as-termination",
     "truncation-ignored",
     "next-action-drawn-twice",
+    "own-cap-mishandled",
+    "same-seed-every-episode",
+    "planner-runs-out-of-sweeps",
 }
 # A few actions prove nothing about how often a loop explores, and a few ties that are broken at
-# random soon agree by luck.
-NEED_MANY_STEPS = {"greedy", "misses last", "policy iteration,random ties"}
+# random soon agree by luck. A cap shows only once it is reached.
+NEED_MANY_STEPS = {"greedy", "greedy at cut", "misses last", "policy iteration,random ties", "cap"}
 
 
 class Planted(NamedTuple):

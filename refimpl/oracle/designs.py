@@ -1,0 +1,80 @@
+"""Probes that chance would not come up with. Each fills in a case that has its settings."""
+
+from dataclasses import replace
+from itertools import product
+from random import Random
+
+from refimpl.experience import Transition
+from refimpl.oracle.case import Case, Outcome
+
+CUTS = 60  # at ε = 0.8, that all of their draws are greedy has probability 0.4⁶⁰
+CORRIDOR = 30
+RARE = 2.0**-20
+
+
+def many_truncations(case: Case, rng: Random) -> Case:
+    """State 0 gets four different values. Then each episode is cut there, from a state of its own.
+
+    So the final table shows which action each truncation bootstrapped from.
+    """
+    end = CUTS + 1
+    steps = [Transition(0, t % 4, round(rng.uniform(1, 5), 4), end, True) for t in range(24)]
+    steps += [Transition(s, s % 4, 1.0, 0, False, True, 0) for s in range(1, end)]
+    return replace(
+        case,
+        transitions=tuple(steps),
+        initial=((0.0,) * 4,) * (end + 1),
+        policy=((0.125, 0.375, 0.25, 0.25),) * (end + 1),
+        n_actions=4,
+    )
+
+
+def separate_states(case: Case, rng: Random) -> Case:
+    """Two states that are never left. No constant offset explains sweeps that stop short here."""
+    rewards = rng.randint(20, 30) / 10, -rng.randint(20, 30) / 10
+    return _with_model(case, [[_to(state, reward)] * 2 for state, reward in enumerate(rewards)])
+
+
+def corridor(case: Case, rng: Random) -> Case:
+    """Quitting pays a little, and the far end much. Each round of improvement gains one state."""
+    onward = [_to(state, 0.0) for state in range(1, CORRIDOR)] + [_to(CORRIDOR, 1000.0, True)]
+    rows = [[_to(CORRIDOR, 10.0, True), go] for go in onward]
+    return _with_model(case, [*rows, _terminal(CORRIDOR)])
+
+
+def rare_outcomes(case: Case, rng: Random) -> Case:
+    """One step in a million is a disaster that outweighs all the others."""
+
+    def pair() -> tuple[Outcome, ...]:
+        usual = (0.5 - RARE, rng.randrange(2), float(rng.randint(1, 5)), False)
+        return usual, (0.5, 2, 1.0, True), (RARE, 2, -1e6 * rng.randint(6, 9), True)
+
+    return _with_model(case, [[pair(), pair()], [pair(), pair()], _terminal(2)])
+
+
+def small_gains(case: Case, rng: Random) -> Case:
+    """Most states choose between a reward now and one a step later, which differ by some gain.
+
+    There are no cycles, and the small gains come to light together with large ones. So sweeps that
+    stop at a threshold end up exact, and only a choice that overlooks small gains does not.
+    """
+    prize, end, base = 2, 3, 0.9955  # rounded to two places, a small gain makes a tie
+    rows = [[_to(1, 0.0)] * 2, [_to(prize, 0.0)] * 2, [_to(end, 16.0, True)] * 2, _terminal(end)]
+    for gain, waits, order in product((0.006, 0.009, 1, 2, 3), (False, True), (1, -1)):
+        now = _to(end, round(base + gain * (not waits), 6), True)
+        later = _to(prize, round(base + gain * waits - 16 * case.gamma, 6))
+        rows.append([now, later][::order])
+    return _with_model(case, rows)
+
+
+def _to(state: int, reward: float, terminated: bool = False) -> tuple[Outcome, ...]:
+    return ((1.0, state, reward, terminated),)
+
+
+def _terminal(state: int) -> list[tuple[Outcome, ...]]:
+    return [_to(state, 0.0, True)] * 2
+
+
+def _with_model(case: Case, rows: list[list[tuple[Outcome, ...]]]) -> Case:
+    policy = ((0.25, 0.75),) * len(rows)
+    return replace(case, model=tuple(map(tuple, rows)), n_actions=2, policy=policy)
