@@ -6,6 +6,7 @@ Both peers run Q-learning, which is the least work of any control learner, with 
 
 import os
 import time
+from functools import partial
 
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 
@@ -14,7 +15,7 @@ import numpy as np
 
 import refimpl
 from refimpl.learners import ALGORITHMS
-from refimpl.problems import load
+from refimpl.problems import load, random_mdp
 
 ALPHA, GAMMA, EPSILON, MAX_STEPS = 0.1, 0.9, 0.1, 50
 ROUNDS = 5
@@ -34,29 +35,36 @@ def usual_loop(env, steps):
     return q
 
 
+def padded_outcomes(mdp):
+    """[S, A, K] arrays, with each pair's last outcome repeated. The last threshold is left out."""
+    first, last = mdp.first_outcome[:-1, None], mdp.first_outcome[1:, None] - 1
+    k = np.minimum(first + np.arange((last - first).max() + 1), last)
+    k = k.reshape(*mdp.available.shape, -1)
+    threshold = np.cumsum(mdp.probability[k], axis=2)[..., :-1]
+    return threshold, mdp.next_state[k], mdp.reward[k], mdp.terminated[k]
+
+
 def rlax_loop(mdp, steps):
     """A compiled scan over random numbers drawn beforehand, which are not charged to it."""
     import jax
     import jax.numpy as jnp
     import rlax
 
-    assert len(mdp.reward) == mdp.n_pairs, "written for deterministic models"
-    successor, reward, terminated = (
-        jnp.asarray(column.reshape(mdp.available.shape))
-        for column in (mdp.next_state, mdp.reward, mdp.terminated)
-    )
+    threshold, successor, reward, terminated = map(jnp.asarray, padded_outcomes(mdp))
     rng = np.random.default_rng(0)
     draws = (
         jnp.asarray(rng.random(steps) < EPSILON),
         jnp.asarray(rng.integers(mdp.n_actions, size=steps)),
         jnp.asarray(rng.choice(mdp.n_states, size=steps, p=mdp.start)),
+        jnp.asarray(rng.random(steps)) if threshold.size else None,
     )
 
     def step(carry, draw):
-        (q, s, clock), (explores, random_action, start) = carry, draw
+        (q, s, clock), (explores, random_action, start, luck) = carry, draw
         a = jnp.where(explores, random_action, jnp.argmax(q[s]))
-        z, ends = successor[s, a], terminated[s, a]
-        error = rlax.q_learning(q[s], a, reward[s, a], GAMMA * (1.0 - ends), q[z])
+        k = 0 if luck is None else jnp.sum(threshold[s, a] <= luck)
+        z, ends = successor[s, a, k], terminated[s, a, k]
+        error = rlax.q_learning(q[s], a, reward[s, a, k], GAMMA * (1.0 - ends), q[z])
         over = ends | (clock + 1 == MAX_STEPS)
         after = (
             q.at[s, a].add(ALPHA * error),
@@ -92,31 +100,42 @@ def start_error(mdp, q):
     return abs(mdp.start @ (q.max(axis=1) - v)) / np.abs(v).max()
 
 
+def ratio(peer, peer_steps, mine, my_steps):
+    theirs, own = np.array([peer_steps, my_steps]) / race(peer, mine) / 1e6
+    return f" {own:.3g} | {theirs:.3g} | {own / theirs:.1f} |"
+
+
+def compare(problem, mdp, names):
+    env = gymnasium.make(problem, MAX_STEPS) if "-v" in problem else mdp.as_env(MAX_STEPS)
+    loop, scan = partial(usual_loop, env, SLOW_STEPS // 10), rlax_loop(mdp, FAST_STEPS)
+    print(f"\n{problem}: rlax compiles in {seconds(scan) - seconds(scan):.1f} s")
+    errors = [start_error(mdp, q()) for q in (scan, ours(mdp, "q-learning", FAST_STEPS, None))]
+    print("Q-learning's error at the starts: rlax {:.1e}, refimpl {:.1e}".format(*errors))
+    print("| M steps/s | Python | usual loop | ratio | compiled | rlax | ratio | first call, s |")
+    for name in names:
+        plain = ours(mdp, name, SLOW_STEPS, False)
+        line = f"| {name} |" + ratio(loop, SLOW_STEPS // 10, plain, SLOW_STEPS)
+        if not name.startswith("batch"):
+            same = ours(mdp, name, SLOW_STEPS, True)
+            first_call = seconds(same)
+            assert np.array_equal(plain(), same()), f"{name} differs when compiled"
+            line += ratio(scan, FAST_STEPS, ours(mdp, name, FAST_STEPS, True), FAST_STEPS)
+            line += f" {first_call:.1f} |"
+        print(line, flush=True)
+    return max(errors)
+
+
 def main():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for problem in ("zhao", "Taxi-v4"):
-        mdp = load(problem, GAMMA)
-        env = mdp.as_env(MAX_STEPS) if problem == "zhao" else gymnasium.make(problem, MAX_STEPS)
-        peer = rlax_loop(mdp, FAST_STEPS)
-        print(f"\n{problem}: rlax compiles in {seconds(peer) - seconds(peer):.1f} s")
-        errors = [start_error(mdp, q()) for q in (peer, ours(mdp, "q-learning", FAST_STEPS, None))]
-        print("Q-learning's error at the starts: rlax {:.1e}, refimpl {:.1e}".format(*errors))
-        assert max(errors) < 0.01, "a side that has not learned cannot be timed"
-        print("| M steps/s | Python | usual loop | ratio | compiled | rlax | ratio | first call |")
-        for name in ALGORITHMS:
-            plain = ours(mdp, name, SLOW_STEPS, False)
-            loop, mine = race(lambda env=env: usual_loop(env, SLOW_STEPS // 10), plain)
-            slow = SLOW_STEPS / 1e6 / mine, SLOW_STEPS / 1e7 / loop
-            line = f"| {name} | {slow[0]:.2f} | {slow[1]:.2f} | {slow[0] / slow[1]:.1f} |"
-            if not name.startswith("batch"):
-                same = ours(mdp, name, SLOW_STEPS, True)
-                first_call = seconds(same)
-                assert np.array_equal(plain(), same()), f"{name} differs when compiled"
-                theirs, mine = race(peer, ours(mdp, name, FAST_STEPS, True))
-                fast = FAST_STEPS / 1e6 / mine, FAST_STEPS / 1e6 / theirs
-                line += f" {fast[0]:.0f} | {fast[1]:.0f} | {theirs / mine:.1f} | {first_call:.1f} |"
-            print(line, flush=True)
+        error = compare(problem, load(problem, GAMMA), ALGORITHMS)
+        assert error < 0.01, "a side that has not learned cannot be timed"
+    # Not tuned to. Where outcomes are random, a constant step leaves both sides an error.
+    for problem in ("CliffWalking-v1", "FrozenLake-v1"):
+        compare(problem, load(problem, GAMMA), ["q-learning"])
+    for states in (100, 10_000):
+        compare(f"random, {states:,}", random_mdp(states, 5, 5, gamma=GAMMA), ["q-learning"])
 
 
 if __name__ == "__main__":
