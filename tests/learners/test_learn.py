@@ -94,6 +94,12 @@ def test_a_run_resumes_where_it_stopped():
     assert replay(run.experience, "n-step-sarsa", [[0, 0]] * 4, gamma=0.9) == run.table.tolist()
 
 
+def test_an_action_chosen_at_a_truncation_is_not_carried_into_the_next_episode():
+    run = Training(RAGGED, "sarsa", policy=[0, 1, 1], max_steps=1, record=True)
+    steps = run.advance(1).advance(1).experience
+    assert [(step.action, step.next_action) for step in steps] == [(0, 1), (0, 1)]
+
+
 @pytest.mark.parametrize(
     "name", ["td0", "n-step-sarsa", "td-lambda", "offline-td-lambda", "true-online-td-lambda"]
 )
