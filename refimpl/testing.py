@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 
-from refimpl.errors import InputError, require_known
+from refimpl.errors import InputError
 from refimpl.oracle import Report, check
-from refimpl.oracle.families import NAMES
+from refimpl.oracle.families import algorithm_called
 from refimpl.oracle.groups import groups_for
 from refimpl.oracle.signature import name_of
 
@@ -26,7 +26,7 @@ def parametrize_with_checks(
     runs, since a mistake is named from all groups together. A group that does not apply is skipped.
     A test that never calls `check` fails.
     """
-    require_known("algorithm", algorithm, NAMES)
+    algorithm = algorithm_called(algorithm)
     told: dict[str, str] = {}
 
     @cache

@@ -1,10 +1,13 @@
 import inspect
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
+from refimpl.cli.check_options import Assume
 from refimpl.oracle.batch import Settings
+from refimpl.oracle.scope import ASSUMPTIONS
 from tests.batch.submissions import KINDS, LOOP, changed, left_behind, update
 from tests.sources.examples import command_for
 
@@ -38,7 +41,7 @@ def file(tmp_path, monkeypatch):
 
 def test_a_right_function_passes_and_its_printing_spoils_no_json(cli, file):
     file("right-noisy")
-    ran = cli("check", "q-learning", "mine:train", "--json", "--seed", 3)
+    ran = cli("check", "Q_learning", "mine:train", "--json", "--seed", 3)
     assert (ran.status, ran.err) == (0, "")
     assert [ran.json[key] for key in ("verdict", "candidate", "seed")] == ["pass", "mine:train", 3]
 
@@ -163,6 +166,11 @@ def test_bad_usage_gets_a_message(cli, file, arguments, words):
     ran = cli("check", *arguments)
     assert (ran.status, ran.out) == (2, "")
     assert words in ran.err
+
+
+def test_the_help_lists_every_assumption():
+    words = get_args(Assume)[1].help
+    assert [name for name in ASSUMPTIONS if name not in words] == []
 
 
 def test_the_default_memory_limit_is_the_librarys():

@@ -5,7 +5,7 @@ import pytest
 
 def test_it_writes_the_algorithms_named_and_the_schema(cli, tmp_path):
     folder = tmp_path / "new" / "vectors"
-    ran = cli("vectors", folder, "td0", "--json")
+    ran = cli("vectors", folder, "TD(0)", "--json")
     [entry] = ran.json["files"]
     assert ran.status == 0
     assert sorted(path.name for path in folder.iterdir()) == ["schema.json", "td0.json"]

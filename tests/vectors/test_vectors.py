@@ -18,7 +18,7 @@ from tests.oracle.subjects.candidates import candidate
 from tests.oracle.subjects.planted import PLANTED
 from tests.sources.examples import command_for
 
-# These show in the actions chosen, or in never returning, and not in a value.
+# These show in the actions chosen, in the seeding or in when the code stops: not in one value.
 NOT_IN_VALUES = {
     "own-cap-mishandled",
     "same-seed-every-episode",

@@ -73,7 +73,7 @@ def command(
         if csv:
             exports.write_csv(results, csv)
         if junit:
-            exports.write_junit(results, algorithm, junit)
+            exports.write_junit(results, settings.algorithm, junit)
     verdicts = [result.verdict for result in results]
     status = terminal.exit_status(verdicts)
     raise typer.Exit(terminal.BAD_INPUT if "error" in verdicts and status != 1 else status)

@@ -8,9 +8,9 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from refimpl.errors import InputError, require_count, require_known
+from refimpl.errors import InputError, require_count
 from refimpl.oracle.checking import check
-from refimpl.oracle.families import NAMES
+from refimpl.oracle.families import algorithm_called
 from refimpl.oracle.guard import seeded
 from refimpl.oracle.report import Report
 from refimpl.oracle.scope import assumptions_named
@@ -48,7 +48,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         """A mistake here is the caller's, and must not be charged to each candidate."""
-        require_known("algorithm", self.algorithm, NAMES)
+        object.__setattr__(self, "algorithm", algorithm_called(self.algorithm))
         require_count("seed", self.seed)
         assumptions_named(self.assume)
         for name in ("timeout", "time_limit", "memory_limit"):

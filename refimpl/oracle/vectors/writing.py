@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from refimpl.errors import InputError, require_known
+from refimpl.errors import InputError
 from refimpl.mdp import MDP
 from refimpl.oracle import families as f
 from refimpl.oracle.case import Case
@@ -35,9 +35,10 @@ def write_vectors(folder: str | Path, algorithms: Iterable[str] = ()) -> dict[Pa
 
     The same version of refimpl always writes the same bytes.
     """
-    folder, names = Path(folder), list(dict.fromkeys(algorithms)) or f.NAMES
-    for name in names:
-        require_known("algorithm", name, f.NAMES)
+    folder, names = (
+        Path(folder),
+        list(dict.fromkeys(map(f.algorithm_called, algorithms))) or f.NAMES,
+    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
