@@ -63,7 +63,8 @@ class Arrays(Parts):
     def variable(self, owner: Any, field: Field[Any], value: Any) -> Member:
         dtype = DTYPES.get((*get_args(field.type), field.type)[0], np.float64)
         if not isinstance(value, list):
-            return super().variable(owner, field, dtype(value) if np.isscalar(value) else value)
+            plain = np.asarray(value) if hasattr(value, "__len__") else dtype(value)
+            return super().variable(owner, field, plain)
         grows = field.default_factory is not MISSING
         span = lists.Span(np.empty(len(value) + grows * self.room, dtype))
         span.items[: len(value)], span.size = value, len(value)

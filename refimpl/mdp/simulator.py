@@ -1,23 +1,27 @@
 """Sampling from a model. Every learner, and every model played as an environment, draws here."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from refimpl.errors import require_count
 
 if TYPE_CHECKING:
     from refimpl.mdp import MDP
 
+LONG = 20_000  # outcomes
+
 Draws = Iterator[float]  # uniform in [0, 1)
 
 
 @dataclass
 class Simulator:
-    """A model in plain lists, which Python indexes several times faster than arrays."""
+    """A model in plain sequences, which Python indexes several times faster than numpy's."""
 
     first_pair: Sequence[int]
     first_outcome: Sequence[int]
@@ -38,9 +42,9 @@ class Simulator:
         return cls(
             mdp.first_pair.tolist(),
             mdp.first_outcome.tolist(),
-            _running_sums(mdp.probability, mdp.first_outcome).tolist(),
-            mdp.next_state.tolist(),
-            mdp.reward.tolist(),
+            _column(_running_sums(mdp.probability, mdp.first_outcome)),
+            _column(mdp.next_state.astype(np.int32)),
+            _column(mdp.reward),
             mdp.terminated.tolist(),
             (starts / starts[-1]).tolist(),
             int(max_steps or 0),
@@ -58,6 +62,11 @@ class Simulator:
             k = bisect_right(self.threshold, next(draws), k, self.first_outcome[pair + 1])
         self.clock += 1
         return self.next_state[k], self.reward[k], self.terminated[k], self.clock == self.max_steps
+
+
+def _column(values: NDArray[Any]) -> Sequence[Any]:
+    """A list is quickest to index, until its boxed numbers outgrow the processor's cache."""
+    return values.tolist() if len(values) < LONG else array(values.dtype.char, values.tobytes())
 
 
 def _running_sums(probability: Any, first: Any) -> Any:

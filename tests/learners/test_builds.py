@@ -1,5 +1,7 @@
 """The sampler's loop as written, flattened and compiled: they agree."""
 
+import pickle
+from array import array
 from dataclasses import asdict, dataclass
 
 import gymnasium
@@ -70,6 +72,15 @@ def test_a_run_that_moves_up_through_the_builds_draws_the_same_numbers(name, mon
     mixed = learn(RAGGED, name, episodes=60, max_steps=30)
     assert mixed.steps > 1000
     assert asdict(mixed.sampler) == asdict(as_written.sampler)
+
+
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=needs_numba)])
+def test_a_large_model_is_packed_and_sampled_alike(compiled, monkeypatch):
+    listed = learn(RAGGED, "sarsa", steps=2000)
+    monkeypatch.setattr("refimpl.mdp.simulator.LONG", len(RAGGED.reward))
+    packed = learn(RAGGED, "sarsa", steps=2000, compiled=compiled)
+    assert [type(run.sampler.world.reward) for run in (listed, packed)] == [list, array]
+    assert np.array_equal(pickle.loads(pickle.dumps(packed)).table, listed.table)
 
 
 @dataclass
