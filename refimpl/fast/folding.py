@@ -61,11 +61,13 @@ def item(items: ast.expr, index: ast.expr) -> ast.expr:
     return ast.Subscript(items, index)
 
 
-def iterable(items: ast.expr) -> ast.expr:
-    if not isinstance(items, ast.Constant):
-        return items
-    bounds = attribute(items, "start"), _position(items, attribute(items, "size"))
-    return ast.Subscript(attribute(items, "items"), ast.Slice(*bounds))
+def listed(value: ast.expr) -> ast.expr:
+    """A span as a real slice, for a loop or for code that is not inlined."""
+    match value:
+        case ast.Constant(Record()):
+            bounds = attribute(value, "start"), _position(value, attribute(value, "size"))
+            return ast.Subscript(attribute(value, "items"), ast.Slice(*bounds))
+    return value
 
 
 def _position(span: ast.expr, index: ast.expr) -> ast.expr:

@@ -15,7 +15,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from refimpl.fast.body import Body
-from refimpl.fast.folding import attribute, folded, item, iterable, known, record
+from refimpl.fast.folding import attribute, folded, item, known, listed, record
 from refimpl.fast.lists import Span
 from refimpl.fast.syntax import assign, load, parsed, rebuilt, within
 
@@ -111,7 +111,7 @@ class Call:
                         del self.scope[target.id]
                     return
         variable = self.expression(target)
-        self.body.add(ast.For(variable, iterable(items), self.block(statements), [], lineno=0))
+        self.body.add(ast.For(variable, listed(items), self.block(statements), [], lineno=0))
 
     def expression(self, node: ast.expr) -> ast.expr:
         match node:
@@ -157,4 +157,4 @@ class Call:
                 return inline(self.body, plain, arguments)
             case ast.Name("len"), [ast.Constant() as span]:
                 return attribute(span, "size")
-        return ast.Call(function, arguments, [])
+        return ast.Call(function, [*map(listed, arguments)], [])

@@ -1,6 +1,6 @@
 """Takes nested dataclasses apart into variables, and notes what is known before they run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import Field, dataclass, fields, is_dataclass
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
@@ -43,7 +43,7 @@ class Parts:
         self.values: dict[str, Any] = {}
         self.homes: dict[str, tuple[Any, str]] = {}  # of the settable variables
         self.gaps: dict[str, int] = {}
-        self.names, self.package = Names(), _package(whole)
+        self.names, self.packages = Names(), {"refimpl", _package(type(whole).__module__)}
         self.records: dict[int, Record] = {}  # what is shared stays shared
         record = self.record_of(whole)
         self.layout = Layout(record, (*self.values,), (*self.homes,), (*self.gaps.items(),))
@@ -56,7 +56,7 @@ class Parts:
 
     def member(self, owner: Any, field: Field[Any]) -> Member:
         value = getattr(owner, field.name)
-        if is_dataclass(value) and _package(value) in (self.package, _package(self)):
+        if is_plain(value, self.packages):
             return self.record_of(value)
         if isinstance(value, bool):
             return value
@@ -65,11 +65,8 @@ class Parts:
     def variable(self, owner: Any, field: Field[Any], value: Any) -> Member:
         name = self.names.fresh(field.name)
         self.values[name] = value
-        if (
-            name.startswith("first")
-            and field.type == Sequence[int]
-            and (np.diff(value) == value[1]).all()
-        ):
+        offsets = name.startswith("first") and field.type == Sequence[int]
+        if offsets and (np.diff(value) == value[1]).all():
             self.gaps[name] = int(value[1])
         if not field.init and not hasattr(value, "__len__"):
             self.homes[name] = owner, field.name
@@ -80,5 +77,22 @@ class Parts:
             setattr(owner, name, value)
 
 
-def _package(value: Any) -> str:
-    return type(value).__module__.partition(".")[0]
+def is_plain(value: Any, packages: Collection[str] = ("refimpl",)) -> bool:
+    """Whether it is a dataclass written wholly in these packages, and so may be taken apart.
+
+    A user's subclass, or a class with a patched method, is left whole and called as it is.
+    """
+    cls = type(value)
+    homes = [getattr(method, "__globals__", {}).get("__name__", "") for method in _methods(cls)]
+    return is_dataclass(cls) and all(
+        _package(home) in packages for home in (cls.__module__, *homes)
+    )
+
+
+def _methods(cls: type) -> list[Any]:
+    members = (item for parent in cls.__mro__[:-1] for item in vars(parent).items())
+    return [member for name, member in members if callable(member) and not name.startswith("_")]
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from refimpl import fast
 from refimpl.errors import InputError, require_count
 from refimpl.experience import Transition
+from refimpl.fast.records import is_plain
 from refimpl.learners import builds
 from refimpl.learners.batch import Batch
 from refimpl.learners.builds import NEVER, WORTH_COMPILING
@@ -19,7 +20,7 @@ from refimpl.learners.sampler import Sampler, World
 from refimpl.learners.settings import configure
 from refimpl.mdp import MDP
 from refimpl.mdp.simulator import Simulator
-from refimpl.step_sizes import Schedule, as_schedule
+from refimpl.step_sizes import CustomSchedule, Schedule, as_schedule
 
 STEP_BUDGET = 10**7  # for episodes that may never end
 
@@ -90,11 +91,9 @@ class Training:
         random_first_action = exploring_starts and values_actions
         self.sampler = Sampler(watcher, behaviour, world, first_pair, random_first_action)
         schedules = [as_schedule(value) for value in (alpha, epsilon) if value is not None]
-        self.compilable = not (
-            record
-            or isinstance(world, LiveWorld)
-            or isinstance(self.learner, Batch)
-            or any(type(schedule) is not Schedule for schedule in schedules)
+        self.compilable = all(
+            is_plain(part) and not isinstance(part, Batch | CustomSchedule)
+            for part in (watcher, behaviour, world, *schedules)
         )
 
     def advance(

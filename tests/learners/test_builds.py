@@ -8,8 +8,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from refimpl import fast, learn
+from refimpl import MDP, fast, learn
 from refimpl.learners import ALGORITHMS, Training, builds
+from refimpl.learners.one_step import ExpectedSarsa
+from refimpl.policies import EpsilonGreedy
 from refimpl.problems import load, random_mdp
 from refimpl.step_sizes import Schedule, harmonic, polynomial, rescaled_linear
 from tests.learners.histories import RAGGED
@@ -110,3 +112,16 @@ def test_a_users_own_parts_are_called_by_the_flat_loop(problem, settings, monkey
     as_written = learn(problem, "expected-sarsa", steps=300, **settings).table
     flattening(monkeypatch)
     assert np.array_equal(learn(problem, "expected-sarsa", steps=300, **settings).table, as_written)
+
+
+@pytest.mark.parametrize(
+    ("owner", "method"), [(ExpectedSarsa, "value"), (EpsilonGreedy, "expectation")]
+)
+def test_a_method_that_is_patched_after_a_first_run_takes_effect(owner, method, monkeypatch):
+    """With every state worth 7, and α = 1, each pair is worth its reward and 0.5 × 7."""
+    loop = MDP.from_table([[[(1.0, 0, 1.0, False)], [(1.0, 0, 2.0, False)]]], gamma=0.5)
+    monkeypatch.setattr("refimpl.learners.training.WORTH_COMPILING", 2001)
+    learn(loop, "expected-sarsa", steps=2000, alpha=1)
+    monkeypatch.setattr(owner, method, lambda *_: 7)
+    for steps in (2000, 2001):
+        assert learn(loop, "expected-sarsa", steps=steps, alpha=1).table.tolist() == [[4.5, 5.5]]
