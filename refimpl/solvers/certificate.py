@@ -16,15 +16,16 @@ from contextlib import suppress
 
 import numpy as np
 
+from refimpl.mdp.arrays import EPSILON
 from refimpl.mdp.graphs import components
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.bellman import ROUNDOFF, Bellman
 from refimpl.solvers.episodic import Reduction
 from refimpl.solvers.failures import Endless, numbered_as
 from refimpl.solvers.improvement import first_policy, improve
-from refimpl.solvers.structure import always_ends, edges
+from refimpl.solvers.structure import edges
 
-ROUND_UP = 1 + 16 * ROUNDOFF  # covers the arithmetic of the bound itself
+ROUND_UP = 1 + 8 * EPSILON  # covers the arithmetic of the bound itself
 PLATEAU = 256  # times the noise: neighbours whose values are this close count as level
 
 
@@ -66,12 +67,12 @@ def bound_by_duration(backup: Backup) -> float:
 def bound_by_merging(backup: Backup) -> float:
     """At γ = 1, for values so low that the greedy policy gains on them in every state.
 
-    If that policy ends, it earns at least v. And merging states only adds to an agent's options,
-    so v* is at most the values of a model with one state for each plateau of v. In that model
-    there is no dawdling on a plateau, so its values can be bounded by duration.
+    Merging states only adds to an agent's options, so v* is at most the values of a model with one
+    state for each plateau of v. Nothing can dawdle on a plateau there, so duration bounds those
+    values. It also shows that no endless policy gains, so the greedy one ends, and earns v or more.
     """
-    bellman, v, greedy = backup.bellman, backup.v, backup.greedy
-    if not ((backup.advantage >= backup.noise)[greedy].all() and always_ends(bellman, greedy)):
+    bellman, v = backup.bellman, backup.v
+    if not (backup.advantage > backup.noise)[backup.greedy].all():
         return math.inf
     _, tail, head = edges(bellman)
     level = np.abs(v[tail] - v[head]) <= PLATEAU * backup.noise.max()
@@ -81,6 +82,5 @@ def bound_by_merging(backup: Backup) -> float:
     with suppress(Endless):  # merging has closed a cycle that loses nothing
         above = improve(easier.reduced, first_policy(easier.reduced))[1]
         gap = np.abs(above.v[easier.merged[plateau]] - v).max()
-        if (bound := ROUND_UP * float(gap + bound_by_duration(above))) >= 0:  # not NaN
-            return bound
+        return float(np.fmin(ROUND_UP * (gap + bound_by_duration(above)), math.inf))  # never NaN
     return math.inf

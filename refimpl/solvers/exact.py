@@ -116,11 +116,11 @@ def _optimal_values(rows: list[Row], shape: Bellman) -> list[Fraction]:
             break
         policy = better
     if undiscounted:
-        own = [v[state] for state in shape.state]
-        cycles, _ = end_components(shape, np.array([a == b for a, b in zip(q, own, strict=True)]))
+        own = np.array(v)[shape.state]
+        cycles, _ = end_components(shape, np.array(q) == own)
         for wrong, reason in (
             (shape.magnitude > 0, FREE_CYCLE),
-            (np.array([value < 0 for value in own]), IDLING),
+            (own < 0, IDLING),
         ):
             if (pair := first_true(cycles & wrong)) is not None:
                 raise Endless(pair, reason)

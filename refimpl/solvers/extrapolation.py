@@ -30,7 +30,7 @@ class Extrapolation:
         self.last = v.copy(), step
         steps = self.step_changes[: self.known]
         gram = steps @ steps.T
-        gram.flat[:: len(gram) + 1] *= 1 + RIDGE
+        np.fill_diagonal(gram, (1 + RIDGE) * gram.diagonal())
         if self.known:
             _, weights, singular = lapack.dposv(gram, steps @ step)
             if not singular:

@@ -24,8 +24,7 @@ def policy_values(bellman: Bellman, policy: Ints, refine: bool = True) -> Floats
     v = solve(reward)
     if not refine:
         return v
-    # The residual is computed best about the middle of v.
-    centre = v.min() / 2 + v.max() / 2
+    centre = v.mean()  # about which the residual is computed best
     offset = v - centre
     return v + solve(reward + moves @ offset - bellman.leak[policy] * centre - offset)
 
@@ -60,7 +59,7 @@ class _Sparse:
     def _iterate(self, rhs: Floats) -> Floats | None:
         scale = float(np.linalg.norm(rhs)) or 1.0
         # A generic first guess keeps BiCGSTAB from breaking down on a sparse right-hand side.
-        guess = np.cos(np.arange(len(rhs))) / np.sqrt(len(rhs))
+        guess = np.cos(np.arange(len(rhs)))
         solution = bicgstab(self.system, rhs / scale, guess, maxiter=KRYLOV_STEPS, **_STOP)[0]
         missed = np.linalg.norm(rhs / scale - self.system @ solution)
         return scale * solution if missed <= 1e-8 else None

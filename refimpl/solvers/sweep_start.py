@@ -23,7 +23,7 @@ def start(bellman: Bellman) -> tuple[Run, int]:
     """A run that has yet to sweep, and about how many steps news must travel."""
     size, (least, most) = bellman.n_states, bellman.leak_range
     side = math.isqrt(size)
-    if most - least <= bellman.precision and least > 0:
+    if most - least <= bellman.precision:
         # The slowest part of the error is a constant, if all states are swept at once.
         return Run(sweeps_of(bellman, None), np.zeros(size), least), side
     if bellman.gamma == 1:

@@ -9,6 +9,7 @@ from refimpl.errors import InputError
 from refimpl.mdp import MDP
 from refimpl.problems import random_mdp, random_walk
 from refimpl.solvers import automatic, evaluate, linear, policy_iteration, solve, sweeping, sweeps
+from refimpl.solvers.bellman import Bellman
 from tests.benchmarks import solver_cases as cases
 from tests.solvers import builds
 from tests.solvers.models import go, ragged
@@ -65,6 +66,20 @@ def test_sweeps_alone_reach_the_answer_of_policy_iteration(case, build, work):
     assert kernel == {"scipy": "BlockSweeps", "numba": "CompiledSweeps"}[build]
     assert work["linear"] == 0
     assert work["run"].done <= 252
+
+
+@pytest.mark.parametrize("mdp", [cases.queue(400), cases.slippery_grid(400, 1, False)])
+def test_values_that_sweeps_go_on_from_are_not_refined(mdp, monkeypatch):
+    """Refinement is a second use of the factors, and the next sweep would undo it."""
+    uses, solver = [], linear._solver
+
+    def counted(moves):
+        uses.append(0)
+        return lambda rhs: uses.append(uses.pop() + 1) or solver(moves)(rhs)
+
+    monkeypatch.setattr(linear, "_solver", counted)
+    next(sweeping.modified_policy_iteration(Bellman.of(mdp), 1e-9))
+    assert uses[-1] == 1
 
 
 def test_exploration_and_evaluation_on_a_large_model(build):

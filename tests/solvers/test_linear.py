@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_matrix, diags
+from scipy.sparse import csr_matrix, diags, triu
 
 from refimpl.problems import random_mdp
 from refimpl.solvers import band, elimination, linear
@@ -127,6 +127,12 @@ def test_a_thin_system_keeps_its_order_and_a_wide_one_gets_a_better(factors):
         assert_solves(solver, moves)
         assert solver.thin == (hub == 0) == (factors[-1].perm_c == np.arange(size)).all()
         assert factors[-1].L.nnz + factors[-1].U.nnz <= solver.system.nnz + size  # no fill
+
+
+def test_a_system_without_cycles_is_already_triangular(factors):
+    solver = Elimination(moves := csr_matrix(triu(last_actions(random_mdp(60, 1, 9)), 1)))
+    assert_solves(solver, moves)
+    assert factors[0].U.nnz == 60
 
 
 def test_a_singular_sparse_system_gives_nan():

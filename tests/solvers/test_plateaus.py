@@ -72,6 +72,11 @@ def test_the_bound_by_merging_holds_for_values_that_are_too_low(mdp, toll):
     assert true_error(solution, solve_exactly(mdp)) <= solution.error_bound
 
 
+def test_the_toll_shows_above_the_noise_of_every_state():
+    bellman = operator([[stop(1)], [[(0.5, 0, 1e3, True), (0.5, 0, -1e3, True)]]], 1)
+    assert bound_by_merging(next(automatic._without_dawdling(bellman, 0))) < 1e-9
+
+
 def merging(table, v):
     return bound_by_merging(Backup(operator(table, 1), np.array(v, float)))
 
@@ -86,7 +91,7 @@ def test_the_bound_is_the_gap_to_the_merged_model_and_that_models_own_bound():
 )
 def test_only_neighbours_of_nearly_equal_value_are_merged(steps, merged):
     """Merging would turn the step from one state to the other into a cycle that gains."""
-    table = [[go(1, 1)], [stop(1)]]
+    table = [[go(1, 1)], [stop(1), stop(-9)]]
     step = PLATEAU * Backup(operator(table, 1), np.zeros(2)).noise.max()
     assert merging(table, [0, steps * step]) == pytest.approx(np.inf if merged else 2)
 
@@ -95,11 +100,12 @@ def test_only_neighbours_of_nearly_equal_value_are_merged(steps, merged):
     ("table", "v"),
     [
         ([[stop(1)], [stop(1)]], [0, 1.5]),
-        ([[stop(1)]], [1]),
+        ([[stop(1)]], [1 - 2**-53]),
+        ([[stop()]], [0]),
         ([[stop(1)]], [np.nan]),
         ([[stop(), go(0, 1)]], [0]),
     ],
-    ids=["too high", "within rounding", "NaN", "endless"],
+    ids=["too high", "within rounding", "no gain", "NaN", "endless"],
 )
 def test_no_bound_is_claimed_without_grounds(table, v):
     assert merging(table, v) == np.inf

@@ -3,6 +3,7 @@
 import math
 from dataclasses import FrozenInstanceError, fields
 from fractions import Fraction
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy import optimize
 
 from refimpl import solvers
 from refimpl.mdp import MDP
-from refimpl.solvers import driver, improvement, linear, structure, textbook
+from refimpl.solvers import automatic, driver, improvement, linear, structure, textbook
 from refimpl.solvers.backup import UNDERFLOW, Backup
 from refimpl.solvers.bellman import ROUNDOFF, Bellman
 from refimpl.solvers.certificate import ROUND_UP, bound_by_discount, least_drift
@@ -76,6 +77,45 @@ def test_the_bound_by_duration_is_computed_only_if_it_can_help(table, gamma, cal
     monkeypatch.setattr(driver, "bound_by_duration", lambda b: asked.append(b) or bound(b))
     solvers.solve(MDP.from_table(table, gamma))
     assert len(asked) == calls
+
+
+@pytest.mark.parametrize(("reward", "gamma", "calls"), [(1, 1, 0), (1e12, 0.5, 0), (1e12, 1, 1)])
+def test_the_bound_by_merging_is_a_last_resort_without_discount(reward, gamma, calls, monkeypatch):
+    asked = []
+    monkeypatch.setattr(driver, "bound_by_merging", lambda b: asked.append(b) or math.inf)
+    solvers.solve(MDP.from_table([[stop(reward)]], gamma))
+    assert len(asked) == calls
+
+
+@pytest.mark.parametrize(("size", "small"), [(150, True), (151, False)])
+def test_up_to_150_states_linear_solves_are_cheap_enough_for_everything(size, small, monkeypatch):
+    """They replace sweeps, and tighten a bound that would already do."""
+    used, bound, sweep = [], driver.bound_by_duration, automatic.modified_policy_iteration
+    monkeypatch.setattr(driver, "bound_by_duration", lambda b: used.append("duration") or bound(b))
+    monkeypatch.setattr(
+        automatic, "modified_policy_iteration", lambda *a: used.append("sweeps") or sweep(*a)
+    )
+    solvers.solve(MDP.from_table([[stop(1e12)]] * size, 0.5))
+    assert used == ["duration" if small else "sweeps"]
+
+
+def test_one_policy_without_discount_is_evaluated_without_sweeps(monkeypatch):
+    monkeypatch.setattr(automatic, "modified_policy_iteration", None)
+    assert (solvers.evaluate(MDP.from_table([[stop(1)]] * 200, 1), [0] * 200).v == 1).all()
+
+
+def test_policy_iteration_after_sweeps_leaves_half_the_residual_for_rounding(monkeypatch):
+    """The values look as if the worse action were the better. Its loss is 0.6 of the residual."""
+    loss = 0.6 * 1e-3 * (1 - 0.5)
+    bellman = operator([[go(1), go(2)], [stop()], [stop(2 * loss)]] + [[stop()]] * 200, 0.5)
+    monkeypatch.setattr(automatic, "modified_policy_iteration", lambda *_: [np.eye(203)[1]])
+    *_, last = automatic._quickest(bellman, 1e-3)
+    assert last.v[0] == pytest.approx(loss)
+
+
+def test_sweeps_are_limited_to_100_000_by_default():
+    for method in (solvers.value_iteration, solvers.evaluate_by_sweeps):
+        assert signature(method).parameters["max_sweeps"].default == 100_000
 
 
 def test_two_action_values_may_each_be_off_by_the_bound():

@@ -256,8 +256,8 @@ def test_a_band_is_done_when_its_values_or_its_policy_stand():
 
 @pytest.mark.parametrize("banded", [False, True])
 def test_patience_grows_with_the_depth_and_ends_in_a_last_proposal(banded, monkeypatch):
-    run = Script([(9, 1, 9, 0)] * 3, length=1)
-    run.done = sweeping.PATIENCE + 5
+    run = Script([(9, 1, 9, 0), (9, 1, 9, 0), (9, 0, 9, 0)])
+    run.done = sweeping.PATIENCE + 4
     monkeypatch.setattr(sweeping, "start", lambda bellman: (run, 7))
     monkeypatch.setattr(sweeping, "seems_banded", lambda bellman: banded)
     assert list(sweeping.modified_policy_iteration(ONE_STATE, 1)) == [sweeping.PATIENCE + 7]

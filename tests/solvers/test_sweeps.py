@@ -65,6 +65,15 @@ def test_a_block_reads_the_new_values_of_earlier_blocks_only():
     assert v.tolist() == [8, 0, 4, 0]
 
 
+def test_the_blocks_are_the_models_rows_in_the_models_memory():
+    moves = (bellman := Bellman.of(ragged(SIZE))).transition
+    blocks = [part[1] for part in BlockSweeps(bellman, np.array([0, 3, SIZE])).all_pairs]
+    for part in ("data", "indices"):
+        parts = [getattr(block, part) for block in blocks]
+        assert np.array_equal(np.concatenate(parts), getattr(moves, part))
+        assert np.shares_memory(parts[0], getattr(moves, part))
+
+
 def test_only_new_pairs_are_packed_and_only_when_they_are_needed(monkeypatch):
     kernel, packed = BlockSweeps(operator([[stop(1), go(1)], [stop(8)]], 0.5), None), []
     pack, v = kernel._pack, np.zeros(2)
@@ -103,6 +112,7 @@ def test_distance_counts_steps_to_the_likeliest_exit_that_can_be_entered():
 
     bellman = operator([[risky(0.25, 2)], [stop()], [risky(0.5, 0)], [go(0)]], 0.5)
     assert distance_to(bellman, bellman.ending).tolist() == [1, 3, 0, 2]
+    assert not distance_to(bellman, np.array([0, 1, 0, 0])).any()  # there is no news to order by
 
 
 @pytest.mark.parametrize(
@@ -123,6 +133,12 @@ def test_a_model_mixes_quickly_if_its_reach_trebles_with_each_step(jumps, quickl
     choices = SimpleNamespace(first=count * np.arange(size + 1))
     bellman = SimpleNamespace(transition=moves, choices=choices, n_states=size)
     assert mixes_quickly(bellman) == quickly
+
+
+def test_only_a_states_own_pairs_are_within_its_reach():
+    table = [[stop()] for _ in range(300)]
+    table[149] = table[151] = [go(s) for s in range(300)]
+    assert not mixes_quickly(operator(table, 0.5))
 
 
 def test_the_wandering_value_is_the_median_of_the_best_steps_repeated():
@@ -165,6 +181,7 @@ def test_a_corridor_starts_from_its_goal_and_not_from_its_hole(build, gamma):
     distance = np.array([4, 3, 2, 1, 0, 4])  # the hole and the goal themselves are never entered
     level = 0 if gamma < 1 else evaluate(mdp, [0, 3, 3, 1, 1, 0]).v
     assert run.estimate() == pytest.approx(level - 2 * sweep_start.TILT * distance, abs=1e-15)
+    assert run.estimate() == pytest.approx(level, abs=1e-3)  # too little to matter but in a tie
     assert depth == 4
 
 
@@ -181,6 +198,14 @@ def test_a_sweep_carries_news_one_step_a_block_or_if_compiled_all_the_way(build,
     run, _ = start(operator([[go(s + 1)] for s in range(size - 1)] + [[stop(1)]], 0.999))
     run.improve()
     assert (run.estimate() > 0.5).sum() == (blocks if build == "scipy" else size)
+
+
+def test_compiled_sweeps_go_in_place_and_strictly_by_distance(monkeypatch):
+    compiled = SimpleNamespace(CompiledSweeps=lambda bellman, in_place: in_place)
+    monkeypatch.setitem(sys.modules, "refimpl.solvers.compiled_sweeps", compiled)
+    monkeypatch.setattr(fast, "available", lambda: True)
+    run, _ = start(operator([[go(1)], [go(2)], [stop(1)]], 0.5))
+    assert (run.sweeps, run.order.place.tolist()) == (True, [2, 1, 0])
 
 
 def test_a_small_job_does_not_load_numba():
