@@ -8,9 +8,11 @@ import pytest
 
 import refimpl
 from refimpl import MDP, InputError, check_convergence
+from refimpl.oracle.catalogue.episodes import DiscountedOnce
+from tests.studies.loops import loop_of
 
 
-def loop(rate, *, target=max, discount=1.0, sign=1, among_others=False):
+def loop(rate, *, target=max, discount=1.0, sign=1, among_others=False, seed=None):
     """A one-step learner. `target` is max for Q-learning, or None for Sarsa."""
 
     def train(env, episodes, gamma, epsilon):
@@ -25,7 +27,7 @@ def loop(rate, *, target=max, discount=1.0, sign=1, among_others=False):
             return random.choice([a for a in actions if not (among_others and a == best)])
 
         for _ in range(episodes):
-            state, done = env.reset(seed=0)[0], False
+            state, done = env.reset(seed=seed)[0], False
             action = act(state)
             while not done:
                 after, reward, terminated, truncated, _ = env.step(action)
@@ -93,6 +95,7 @@ def test_a_small_budget_is_inconclusive_and_the_seed_fixes_the_report():
         check_convergence(loop(lambda n: 0.1), "q-learning", budget=1536, seed=s) for s in (1, 1, 2)
     )
     assert first.verdict == "inconclusive"
+    assert "the runs scatter around the limit" in first.findings[0].detail
     assert first == again
     assert first.findings != other.findings
     assert random.getstate() == state
@@ -134,6 +137,14 @@ def test_state_values_on_the_users_own_problem():
     assert check_convergence(ignores_policy, "td0", mdp=OWN, tolerance=0.05).fault == "wrong-limit"
 
 
+def test_an_n_step_loop_is_made_to_bootstrap():
+    """Without that, this one would be Monte Carlo, and right."""
+    train = loop_of("n-step-td", mixin=DiscountedOnce)
+    report = check_convergence(train, "n-step-td", tolerance=0.02, budget=3072)
+    assert not report.passed
+    assert "At state 3 the runs average" in report.findings[0].detail
+
+
 def test_the_number_of_jobs_changes_nothing():
     one, two = (check_convergence(td0, "td0", mdp=OWN, budget=512, jobs=jobs) for jobs in (1, 2))
     assert one == two
@@ -155,6 +166,7 @@ def solves_the_model(env, episodes, gamma, epsilon):
         (lambda env, episodes, gamma: RIGHT(env, episodes, gamma, 0.4)[0], "shape"),
         (lambda env, episodes, gamma: np.nan * np.array(RIGHT(env, episodes, gamma, 0.4)), "NaN"),
         (lambda env, episodes, gamma: 1 / 0, "ZeroDivisionError"),
+        (loop(decaying, seed=0), "the same seed in every episode"),
         (solves_the_model, "by 100.00%"),
     ],
 )
@@ -171,7 +183,7 @@ def test_no_cheap_pass(train, words):
         (lambda env, gamma: 0, "td0", {}, "must ask for episodes"),
         (lambda env, episodes: 0, "td0", {}, "must ask for gamma"),
         (lambda env, episodes, gamma: 0, "sarsa", {}, "depends on ε"),
-        (RIGHT, "gae", {}, "unknown algorithm"),
+        (RIGHT, "gae", {}, "give gae the exact check"),
         (RIGHT, "sarsa", {"epsilon": 2}, "epsilon must be"),
         (RIGHT, "sarsa", {"timeout": 0}, "timeout must be"),
         (RIGHT, "sarsa", {"tolerance": 1}, "such as 0.01"),
@@ -192,6 +204,7 @@ def test_spreads_of_epsilon_that_cannot_be_told_apart_are_not_held_against_a_loo
     assert (report.verdict, report.variants) == ("pass", ())
 
 
+@pytest.mark.slow
 def test_one_way_of_spreading_epsilon_must_explain_both_probes():
     report = check_convergence(spreads_by_table_size, "sarsa", budget=24576)
     assert [finding.verdict for finding in report.findings] == ["pass", "pass", "fail"]

@@ -3,39 +3,55 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
-from refimpl.mdp.env import ModelEnv
-from refimpl.mdp.model import Table
+from refimpl.mdp.env import table_of_dicts
+from refimpl.mdp.simulator import Simulator
 from refimpl.oracle.case import Problem
-from refimpl.oracle.env import LoggedEnv
+from refimpl.oracle.env import LoggedEnv, Step
 from refimpl.oracle.guard import Guard, Stopped
-from refimpl.oracle.tables import read_table
+from refimpl.oracle.tables import first_table
 
 
 class NoTable(Exception):
     """A run gave nothing to judge."""
 
 
-class Unscripted(ModelEnv):
-    """Runs must be independent and must learn: it ignores seeds, and its `P` shows no rewards."""
+class Reseeded(NoTable):
+    """In a real environment, all of its episodes would have met the same luck."""
+
+
+class Unscripted(gymnasium.Env[int, int]):
+    """Runs must be independent and must learn: it ignores seeds, and its `P` shows no rewards.
+
+    It checks nothing, since a `LoggedEnv` stands before it.
+    """
 
     def __init__(self, mdp: MDP, max_steps: int, seed: int) -> None:
-        super().__init__(mdp, max_steps)
-        self.np_random = np.random.default_rng([seed, 1])  # apart from a loop's default_rng(seed)
+        self.mdp, self.simulator = mdp, Simulator.of(mdp, max_steps)
+        self.observation_space: Any = gymnasium.spaces.Discrete(mdp.n_states)
+        self.action_space: Any = gymnasium.spaces.Discrete(mdp.n_actions)
+        self.draws = iter(Random(f"world {seed}").random, None)  # apart from the loop's own
 
     @cached_property
-    def P(self) -> Table:
-        return replace(self.mdp, reward=np.zeros_like(self.mdp.reward)).to_table()
+    def P(self) -> Any:
+        return table_of_dicts(replace(self.mdp, reward=np.zeros_like(self.mdp.reward)))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        return super().reset()
+        self.s = self.simulator.reset(self.draws)
+        return self.s, {}
+
+    def step(self, action: int) -> Step:
+        self.s, reward, terminated, truncated = self.simulator.step(self.s, action, self.draws)
+        return self.s, reward, terminated, truncated, {}
 
 
 @dataclass(frozen=True)
@@ -65,11 +81,15 @@ class Arena:
             env.leave_episode()
             if (played := sum(step.ended for step in env.log)) != episodes:
                 raise Stopped(Problem("conduct", f"It played {played} episodes of {episodes}."))
-            return read_table(answer, self.shape)
+            return np.reshape(
+                [entry or 0.0 for entry in first_table(answer, self.shape)[0]], self.shape
+            )
 
         result = guard.call(work, seed, progress=lambda: len(env.log))
         if isinstance(result := env.problem or result, Problem):
             raise NoTable(result.message)
+        if env.reseeded and len(self.mdp.reward) > self.mdp.n_pairs:
+            raise Reseeded("It gave `reset` the same seed in every episode.")
         return result
 
 

@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from joblib import delayed, effective_n_jobs
 
-from refimpl.convergence import probes
 from refimpl.convergence.limits import Limit
 from refimpl.convergence.rows import good_step_size
 from refimpl.convergence.study import RUNS, Outcome, seeds, study
-from refimpl.convergence.verdicts import FADING, Judgement
+from refimpl.convergence.verdicts import Judgement
 from refimpl.convergence.workers import workers
 from refimpl.errors import InputError, require_count
 from refimpl.learners import Training
@@ -21,37 +19,19 @@ from refimpl.learners.settings import DEFAULTS
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
 from refimpl.oracle import converters
+from refimpl.oracle.catalogue import FAULTS
 from refimpl.oracle.families import MONTE_CARLO, algorithm_called
 from refimpl.oracle.report import Finding, Mistake, Report, worst
 from refimpl.oracle.signature import name_of
-from refimpl.oracle.statistical.arena import Arena, NoTable, as_played
-from refimpl.oracle.statistical.claims import EPSILON, Claim
+from refimpl.oracle.statistical.arena import Arena, NoTable, Reseeded, as_played
+from refimpl.oracle.statistical.claims import EPSILON, WINDOW, Claim
+from refimpl.oracle.statistical.wording import evidence, mistake_for
 
 LEAST = 2**14  # steps before a pass, so that a step size with a small floor has reached it
 # Noise never fades faster than steps^-0.5. On the noisy probes a much steeper fall is only the way
 # down from the start, which a small constant step has too.
 STEEPEST = -0.75
-CAP = 2**15  # steps for each entry of the table
-
-ADVICE = {
-    "noise floor": (
-        "The estimates keep fluctuating",
-        "Let each entry's step size fall to 0, as 1/n^0.7 of its visit count n does.",
-    ),
-    "stalled": (
-        "The estimates stop short",
-        "Keep the step sizes from vanishing too fast (their sum must diverge, so count visits "
-        "entry by entry), and keep trying every action.",
-    ),
-    "wrong limit": (
-        "The estimates settle on the wrong values",
-        "The update is wrong: give the loop a constant alpha, and refimpl.check will show where.",
-    ),
-    "diverged": (
-        "The estimates grow without bound",
-        "Look at the sign of the TD error, and keep the step sizes at most 1.",
-    ),
-}
+CAP = 2**15  # steps for each entry of the table, of which at least four are counted
 
 
 def check_convergence(
@@ -93,26 +73,28 @@ def check_convergence(
     claim = Claim.of(candidate, algorithm, epsilon, own_problem=mdp is not None)
     loop = converters.old_gym(candidate) if old_gym else candidate
     findings, mistakes, variants = [], [], set()
-    for name, problem in ({"your MDP": mdp} if mdp else _probes(seed)).items():
+    for name, problem in ({"your MDP": mdp} if mdp else claim.probes(seed)).items():
         problem = as_played(problem, mixed=claim.policy_unknown)
         limits = claim.limits(problem)
         arena, length = _arena(loop, claim, problem, limits[0], timeout)
-        most = min(CAP * len(limits[0].values), 2**22) if budget is None else budget
+        most = min(CAP * max(len(limits[0].values), 4), 2**22) if budget is None else budget
         try:
             (limit, outcome), *rivals = _ranked(
                 _runner(arena, length, seed, jobs), limits, tolerance, most, noisy=mdp is None
             )
         except NoTable as stop:
             findings.append(Finding(name, "fail", str(stop)))
+            if isinstance(stop, Reseeded):
+                fault = FAULTS["same-seed-every-episode"]
+                mistakes.append(Mistake(fault.name, fault.title, fault.fix, fault.page))
             break
         verdict = outcome.judgement.verdict
-        findings.append(Finding(name, verdict, _evidence(problem, limit, outcome, tolerance)))
+        findings.append(Finding(name, verdict, evidence(problem, limit, outcome, tolerance)))
         # A spread of ε is settled only if the other one's limit is ruled out.
         if verdict == "pass" and any(r.judgement.error.low > tolerance for _, r in rivals):
             variants.add("all actions" if limit is limits[0] else "the non-greedy actions only")
         if reason := outcome.judgement.reason:
-            slug = reason.replace(" ", "-")
-            mistakes.append(Mistake(slug, *ADVICE[reason], f"guides/check-convergence/#{slug}"))
+            mistakes.append(mistake_for(reason))
         if verdict != "pass":
             break
     if len(variants) > 1 and mdp is None:
@@ -126,17 +108,10 @@ def check_convergence(
         mistakes=tuple(mistakes),
         variants=tuple(f"ε is spread over {variant}" for variant in sorted(variants)),
         unchecked=(
-            "the path to the limit, which other algorithms share, and the edges of an episode: "
-            "refimpl.check tests those",
+            "mistakes that leave the limit here as it is, such as another algorithm's rule, traces "
+            "that are never reset, or no terminal mask: refimpl.check finds those",
         ),
     )
-
-
-def _probes(seed: int) -> dict[str, MDP]:
-    """With rewards in a unit that the seed draws, so that no answer can be known beforehand."""
-    unit = np.random.default_rng(seed).uniform(0.5, 2)
-    drawn = {probe.__name__: probe() for probe in (probes.prizes, probes.debts)}
-    return {name: replace(mdp, reward=unit * mdp.reward) for name, mdp in drawn.items()}
 
 
 def _arena(
@@ -151,7 +126,7 @@ def _arena(
     schedule = good_step_size(claim.algorithm, limit.horizon, claim.epsilon is not None)
     settings = {
         "gamma": mdp.gamma,
-        "n": DEFAULTS["n"],
+        "n": WINDOW,
         "lam": DEFAULTS["lam"],
         "step_size": schedule.at,
     }
@@ -201,28 +176,3 @@ def _ranked(
         return ("pass", "inconclusive", "fail").index(found.verdict), found.error.value
 
     return sorted(zip(limits, latest, strict=True), key=rank)
-
-
-def _evidence(mdp: MDP, limit: Limit, outcome: Outcome, tolerance: float) -> str:
-    found = outcome.judgement
-    runs = f"After {RUNS} runs of about {outcome.steps[-1]:,} steps"
-    if not math.isfinite(found.error.value):
-        return f"{runs} the table holds NaN or has overflowed."
-    text = (
-        f"{runs} the worst entry is off {limit.name} by {found.error.value:.2%} of the value scale "
-        f"({max(found.error.low, 0):.2%} to {found.error.high:.2%}; {100 * tolerance:g}% is "
-        f"allowed), and the error goes as steps^{found.rate.value:.2f}."
-    )
-    if found.verdict != "pass":
-        text += (
-            f" At {mdp.describe(*outcome.worst_entry)} the runs average {outcome.learned:.4g}, "
-            f"and the limit is {outcome.expected:.4g}."
-        )
-    if found.verdict == "inconclusive":
-        flat = found.rate.low > -FADING and found.rate.high > 0
-        text += (
-            " It has about stopped falling, too near the tolerance to call: try a smaller one."
-            if flat
-            else " A larger budget may settle it."
-        )
-    return text

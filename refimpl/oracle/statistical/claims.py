@@ -1,19 +1,21 @@
 """Which limits a loop may have, given its name and what it asks for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from refimpl.convergence.limits import Limit, optimal_limit, policy_limit
+from refimpl.convergence.probes import debts, prizes
 from refimpl.errors import InputError, require_unit
 from refimpl.mdp import MDP
 from refimpl.mdp.arrays import Floats
-from refimpl.oracle.families import CONTROL, LEARNERS
+from refimpl.oracle.families import CONTROL, LEARNERS, N_STEP
 from refimpl.oracle.signature import PARAMETERS, asked_for, name_of, optional
 
 EPSILON = 0.4  # large, so that every action is tried often
+WINDOW = 2  # the n of an n-step loop: less than an episode's length, so that it bootstraps
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,14 @@ class Claim:
     def policy_unknown(self) -> bool:
         return not self.on_actions and "policy" not in self.asked
 
+    def probes(self, seed: int) -> dict[str, MDP]:
+        """With rewards in a unit that the seed draws, so that no answer can be known beforehand."""
+        unit = np.random.default_rng(seed).uniform(0.5, 2)
+        found = {probe.__name__: probe() for probe in (prizes, debts)}
+        if self.algorithm in N_STEP:
+            found["prizes"] = _one_step_longer(found["prizes"])
+        return {name: replace(mdp, reward=unit * mdp.reward) for name, mdp in found.items()}
+
     def policy(self, mdp: MDP) -> Floats:
         """Not uniform, so that a loop which ignores it is found out."""
         weights = np.arange(mdp.n_actions) + 2.0
@@ -71,3 +81,9 @@ class Claim:
         wider = self.epsilon * mdp.n_actions / max(mdp.n_actions - 1, 1)
         spreads = [self.epsilon, *([wider] if self.epsilon < wider <= 1 else [])]
         return [optimal_limit(mdp, epsilon) for epsilon in spreads]
+
+
+def _one_step_longer(mdp: MDP) -> MDP:
+    """A new start leads to state 0, the more dearly the later the action."""
+    lead_in = [[(1.0, 0, -2.0 * action, False)] for action in range(mdp.n_actions)]
+    return MDP.from_table([*mdp.to_table(), lead_in], mdp.gamma, start=mdp.n_states)
