@@ -1,5 +1,6 @@
 """The names that people give their parameters, and the adapter that would translate them."""
 
+import re
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
@@ -23,33 +24,36 @@ USUAL = {
 }
 SYNONYMS = {word: name for name, words in USUAL.items() for word in words.split()}
 SIZES = {"n_states": "len(P)", "n_actions": "len(P[0])"}  # for a planner
-
-
-def meaning_of(word: str, known: Collection[str]) -> str | None:
-    """The known name that a parameter probably stands for."""
-    if (usual := SYNONYMS.get(word, word)) in known:
-        return usual
-    return next(iter(get_close_matches(word, list(known), n=1, cutoff=0.75)), None)
+EITHER_END = "terminated | truncated"
 
 
 def advice(name: str, words: Sequence[str], unknown: Sequence[str], known: Collection[str]) -> str:
     """For a function that needs `unknown` parameters. `words` are all of its parameters."""
-    taken, passed = [], []
-    for word in words:
-        size = SIZES.get(SYNONYMS.get(word, word)) if "P" in known else None
-        if meant := "P" if size else meaning_of(word, known):
-            taken.append(meant)
-        if meant or word in unknown:
-            passed.append(f"{word}={size or meant or '...'}")
-    hints = [f"{word!r} may be {meant}" for word in unknown if (meant := meaning_of(word, known))]
-    if {"done", "dones"} & set(unknown) and "terminated" in known:
-        hints.append("an episode's end is told by terminated and truncated")
-    if "env" in unknown and "P" in known:
-        hints.append("a planner is given no environment, only its table P")
+    translations = {word: _translation(word, known) for word in words}
+    passed = {
+        word: found or "..." for word, found in translations.items() if found or word in unknown
+    }
+    taken = dict.fromkeys(
+        n for found in passed.values() for n in re.findall(r"\w+", found) if n in known
+    )
+    call = ", ".join(f"{word}={found}" for word, found in passed.items())
+    remark = "  # or `terminated` alone: as your loop has it" * (EITHER_END in passed.values())
+    hint = " A planner is given no environment, only its table P." * (
+        "env" in unknown and "P" in known
+    )
     return (
         f"{name} has the unknown parameter{'s' * (len(unknown) > 1)} "
-        f"{', '.join(map(repr, unknown))}{''.join(f'; {hint}' for hint in hints)}. "
-        f"Known: {', '.join(known)}. Use those names, or check an adapter:\n\n"
-        f"def adapter({', '.join(dict.fromkeys(taken))}):\n"
-        f"    return {name if name.isidentifier() else 'candidate'}({', '.join(passed)})"
+        f"{', '.join(map(repr, unknown))}.{hint} Known: {', '.join(known)}. "
+        f"Use those names, or check an adapter:\n\ndef adapter({', '.join(taken)}):\n"
+        f"    return {name if name.isidentifier() else 'candidate'}({call}){remark}"
     )
+
+
+def _translation(word: str, known: Collection[str]) -> str | None:
+    """What a parameter probably stands for, in known names."""
+    usual = SYNONYMS.get(word, word)
+    if word in ("done", "dones") and usual in known:
+        return EITHER_END
+    if "P" in known and usual in SIZES:
+        return SIZES[usual]
+    return next(iter(get_close_matches(usual, list(known), n=1, cutoff=0.75)), None)

@@ -14,7 +14,14 @@ from refimpl.oracle.env import LoggedEnv, Script
 from refimpl.oracle.families import CONTROL
 from refimpl.oracle.guard import Guard, Stopped
 from refimpl.oracle.signature import PARAMETERS, STEP, asked_for, name_of, optional, shape_of
-from refimpl.oracle.tables import first_table, plan_in, read_entries, read_policy, read_table
+from refimpl.oracle.tables import (
+    first_table,
+    is_policy,
+    plan_in,
+    read_entries,
+    read_policy,
+    read_table,
+)
 
 # For a loop that decides itself how long to run:
 MOST_STEPS = 200_000
@@ -40,7 +47,7 @@ class Caller:
     def run(self, case: Case, guard: Guard) -> Run:
         def work() -> tuple[list[float | None], Any]:
             answer = self.answer(case)
-            if self.shape == "planner":
+            if case.algorithm == "optimal-values":
                 return self._read_plan(plan_in(answer), case)
             entries, among_others = first_table(answer, case.shape)
             if among_others:
@@ -65,8 +72,7 @@ class Caller:
         if len(tables) == 1:
             return read_entries(tables[0], case.shape), None
         if self._policy_first is None:  # the first probe's values are too large to be actions
-            first, second = (read_policy(t, case.n_states, case.n_actions) for t in tables)
-            self._policy_first = bool(first.any() and not second[:-1].any())
+            self._policy_first = is_policy(tables[0], case.n_states, case.n_actions)
         values, policy = tables[::-1] if self._policy_first else tables
         return read_entries(values, case.shape), read_policy(
             policy, case.n_states, case.n_actions

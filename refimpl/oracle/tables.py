@@ -60,6 +60,11 @@ def read_policy(answer: Any, n_states: int, n_actions: int) -> NDArray[np.float6
     return np.array(read_table(answer, (n_states,))[:, None] == np.arange(n_actions), float)
 
 
+def is_policy(answer: Any, n_states: int, n_actions: int) -> bool:
+    """Whether it gives an action to each state but the last, which may be terminal."""
+    return bool(np.allclose(read_policy(answer, n_states, n_actions)[:-1].sum(axis=1), 1))
+
+
 def _parts(answer: Any, shape: Shape, place: Shape) -> Iterator[tuple[Shape, NDArray[np.float64]]]:
     """The dense blocks of an answer, each with its place in the table."""
     wanted = shape[len(place) :]

@@ -109,4 +109,6 @@ def _is_beyond(run: Run) -> bool:
     if run.problem is None or run.case.group not in (VERY_LONG.name, NEAR_ONE.name):
         return False
     kind, message = run.problem
-    return kind == "hang" or (kind == "crash" and (bool(run.case.model) or "Recursion" in message))
+    if kind == "hang":  # a loop that hangs in mid-episode is not just slow
+        return run.case.size == run.given.size
+    return kind == "crash" and (bool(run.case.model) or "RecursionError" in message)

@@ -122,3 +122,31 @@ def test_doubt_about_constants_leaves_the_groups_that_pass(deal, monkeypatch):
     deal(Q, replace(Q, transitions=(CUT,), group="truncation"))
     report = check(q_learning(masks_cuts=True), "q-learning", shrink=False)
     assert report.groups == {"basics": "pass", "truncation": "inconclusive"}
+
+
+def test_harder_probes_and_a_second_look_follow_only_while_nothing_has_failed(deal, monkeypatch):
+    deal(Q, replace(Q, transitions=(CUT,)))
+    for name in ("harder", "second_look"):
+        monkeypatch.setattr(followups, name, lambda *_, group=name: [replace(Q, group=group)])
+    for loop, groups in (
+        (q_learning(masks_cuts=True), {"basics", "harder", "second_look"}),
+        (q_learning(np.argmin), {"basics"}),
+    ):
+        assert set(check(loop, "q-learning", shrink=False).groups) == groups
+
+
+def test_seeds_are_judged_by_the_run_with_the_most_episodes(deal):
+    def seeding(seeds):
+        def loop(env, episodes, alpha, gamma):
+            for seed in seeds[:episodes]:
+                env.reset(seed=seed)
+                env.step(0)
+            return [4 - 4 * 0.5**episodes, 0]
+
+        return check(loop, "td0", shrink=False)
+
+    deal(TD, replace(TD, transitions=2 * (END,)), replace(TD, transitions=3 * (END,)))
+    assert findings(seeding([7, 7, 8])) == findings(seeding([7, None, None])) == {"values": "pass"}
+    report = seeding([7, 7, 7])
+    assert findings(report) == {"values": "pass", "seeding": "conditional"}
+    assert report.counterexample.problem == "It gave `reset` the same seed in each of 2 episodes."

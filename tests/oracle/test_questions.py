@@ -8,7 +8,7 @@ import pytest
 from refimpl.experience import Transition
 from refimpl.oracle import tolerance
 from refimpl.oracle.case import Case, Problem, Run
-from refimpl.oracle.catalogue import Form
+from refimpl.oracle.catalogue import Form, sweeps
 from refimpl.oracle.questions import (
     UNDECIDED,
     Miss,
@@ -156,3 +156,13 @@ def test_a_policy_may_lose_twice_the_allowance_of_a_value(row, said):
     found = Policy().miss(Run(case, case, policy=[[1.0, 0.0, 0.0], row]), ())
     assert found == (said and Miss(said))
     assert Policy().miss(Run(case, case), ()) is UNDECIDED
+
+
+def test_unfinished_sweeps_explain_only_their_own_values():
+    """From zero they are 1, 1.5, 1.75 and so on."""
+    case = Case("optimal-values", model=((go(0, 1),),), gamma=0.5)
+    forms = [Form({case.algorithm}), Form({case.algorithm}, sweeps=sweeps.unfinished(2))]
+    assert miss(case, [1.5 * (1 + 0.9e-5)], forms) is None
+    assert miss(case, [1.5 * (1 + 1.1e-5)], forms).expected == pytest.approx(2)
+    assert miss(case, [1], forms) is not None
+    assert miss(replace(case, model=2 * case.model), [1.5, 7], forms) is not None

@@ -31,7 +31,8 @@ AREAS = {
         "tests/convergence/test_verdicts.py tests/convergence/test_thresholds.py",
     ),
     "oracle": Area(
-        "oracle/tolerance oracle/questions oracle/diagnosis oracle/checking oracle/actions",
+        "oracle/tolerance oracle/questions oracle/diagnosis oracle/checking oracle/actions "
+        "oracle/decisions oracle/draws oracle/frequencies oracle/followups",
         # Not the guard's tests, which a busy machine might fail in place of a mutant.
         "tests/oracle --ignore=tests/oracle/test_guard.py",
         longest=0.3,
