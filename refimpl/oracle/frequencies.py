@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     chances: tuple[float, ...]
     best: int | None  # None under a fixed policy
     action: int
-    state: int = 0  # under a fixed policy
+    state: int  # under a fixed policy; otherwise 0
 
 
 def counts(choices: list[Choice]) -> list[Count]:

@@ -122,6 +122,7 @@ def test_doubt_about_constants_leaves_the_groups_that_pass(deal, monkeypatch):
     deal(Q, replace(Q, transitions=(CUT,), group="truncation"))
     report = check(q_learning(masks_cuts=True), "q-learning", shrink=False)
     assert report.groups == {"basics": "pass", "truncation": "inconclusive"}
+    assert report.counterexample is None
 
 
 def test_harder_probes_and_a_second_look_follow_only_while_nothing_has_failed(deal, monkeypatch):

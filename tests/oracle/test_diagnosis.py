@@ -25,6 +25,7 @@ FAULTS = [
     fault("unmasked", ZERO_TERMINALS),
     fault("redrawn", ZERO_TERMINALS, loose=True, rewrite=lambda case: case),
     fault("done", NO_TIME_LIMITS),
+    fault("capped", at_cap=True),
 ]
 
 
@@ -41,8 +42,8 @@ class Scripted(Question):
         return UNDECIDED if f"{name}?" in run.received else Miss(name)
 
 
-def run(fits="", size=1):
-    case = Case("td0", size * (Transition(0, 0, 0, 0),))
+def run(fits="", size=1, cap=0):
+    case = Case("td0", size * (Transition(0, 0, 0, 0),), cap=cap)
     return Run(case, case, fits.split())
 
 
@@ -81,6 +82,11 @@ def test_the_simplest_explanation_of_every_run_decides(fits, verdict, slips, var
     found = diagnose(*map(run, fits))
     assert (found.verdict, found.variants()) == (verdict, variants)
     assert [fault.name for fault, _ in found.slips] == slips
+
+
+def test_a_fault_at_a_cap_is_tried_only_if_some_run_met_one():
+    assert diagnose(run("capped+up"), run("capped+up", cap=20)).slips
+    assert not diagnose(run("capped+up")).slips
 
 
 def test_a_declared_assumption_is_neither_a_slip_nor_a_failed_run():

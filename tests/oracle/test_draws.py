@@ -1,6 +1,7 @@
 """The actions that Sarsa bootstraps from at truncations, read off its table and counted."""
 
 from dataclasses import replace
+from math import log
 
 import pytest
 
@@ -80,10 +81,16 @@ def test_draws_that_overwrite_each_other_are_not_counted(count, verdict):
     """The policy all but rules out the draw that the search meets first, and each is as good."""
     steps = count * (Transition(1, 0, 0.0, 0, truncated=True),)
     case = Case("sarsa", steps, ((1.0, 2.0), (0.0, 0.0)), policy=((1e-12, 1 - 1e-12), (1, 0)))
-    assert Actions(()).miss(Run(case, case, [1, 2, 1, 0]), ()) is verdict
+    assert Actions((), taken=False).miss(Run(case, case, [1, 2, 1, 0]), ()) is verdict
 
 
 def test_only_a_loop_answers_for_the_actions_taken():
     run = cuts([1, 1], policy=3 * ((0, 1),))
     assert "took action 0" in said(run)
     assert Actions((), taken=False).miss(run, ()) is None
+    assert Actions((), taken=False).miss(cuts([0], policy=2 * ((0, 1),)), ()) is not None
+
+
+def test_of_two_draws_that_give_the_table_the_likelier_sets_the_doubt():
+    run = cuts([0], (1.0, 1 + 1e-9), policy=2 * ((0.25, 0.75),))
+    assert Actions((), taken=False).doubt(run, ()) == pytest.approx(log(1 / 0.75) / 8)

@@ -21,7 +21,7 @@ AGAIN, AFTER = "the action that it last drew", f"{GREEDY}, just after another,"
 
 def test_each_action_is_counted_and_so_is_what_follows_a_non_greedy_one():
     chances = 0.125, 0.625, 0.25
-    assert set(counts([Choice(chances, 1, action) for action in (1, 0, 0, 1, 1, 2, 2)])) == {
+    assert set(counts([Choice(chances, 1, action, 0) for action in (1, 0, 0, 1, 1, 2, 2)])) == {
         Count(GREEDY, 0.625, 3, 7),
         Count("action 0", 0.125, 2, 7),
         Count("action 1", 0.625, 3, 7),
@@ -76,4 +76,4 @@ def test_a_loop_that_decides_how_long_to_run_gets_no_harder_probes():
 
     scope = Scope("td0", "loop", frozenset({"env", "episodes"}))
     assert groups(scope) == {"many visits", "very long episodes"}
-    assert groups(replace(scope, asks=frozenset({"env"}))) == set()
+    assert groups(replace(scope, asks=frozenset({"env", "policy"}))) == set()
