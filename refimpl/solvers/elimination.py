@@ -13,11 +13,12 @@ from refimpl.mdp.graphs import places
 
 Solver = Callable[[Floats], Floats]
 
-THIN = 30  # products for each entry of the matrix, up to which no better order is sought
+THIN = 100  # products for each entry of the matrix, up to which no better order is sought
 # Measured costs, in sweeps over the same matrix:
 LEAST_PRICE = 50
+FILL_PRICE = 4  # of a product for each entry, in a thin system, where most of them fill in
 SEARCH_PRICE = 800  # of SuperLU's search for an order, with the fill that it leaves on a lattice
-PRODUCT_PRICE = 0.05
+PRODUCT_PRICE = 0.05  # of a product for each entry, after that search
 
 
 class Elimination:
@@ -37,34 +38,30 @@ class Elimination:
 
     @cached_property
     def products(self) -> float:
-        """At most how many it takes in this order: each pivot's column times its row."""
+        """At most how many this order takes for each entry: each pivot's column times its row."""
         row, column = owners(self.sorted.indptr), self.sorted.indices.astype(np.int64)
         own = self.label[row]
         inside = own == self.label[column]
         exits = np.bincount(own, ~inside, len(self.order))[self.label]
-        return float(self._front(row, column) @ (self._front(column[inside], row[inside]) + exits))
-
-    @property
-    def thin(self) -> bool:
-        return bool(self.products <= THIN * self.system.nnz)
+        total = self._front(row, column) @ (self._front(column[inside], row[inside]) + exits)
+        return float(total and total / len(row))
 
     @property
     def price(self) -> float:
         """Roughly how many sweeps take as long."""
-        if self.thin:
-            return LEAST_PRICE
-        return SEARCH_PRICE + PRODUCT_PRICE * self.products / int(self.system.nnz)
+        if self.products <= THIN:
+            return max(LEAST_PRICE, FILL_PRICE * self.products)
+        return SEARCH_PRICE + PRODUCT_PRICE * self.products
 
     def __call__(self, rhs: Floats) -> Floats:
         return self._factors(rhs[self.order])[self.place]
 
     @cached_property
     def _factors(self) -> Solver:
+        order: Any = "NATURAL" if self.products <= THIN else "COLAMD"
         try:
             # The transpose has dominant columns, so no rows are swapped. Panels suit dense factors.
-            factors = splu(
-                self.sorted.T, "NATURAL" if self.thin else "COLAMD", relax=1, panel_size=1
-            )
+            factors = splu(self.sorted.T, order, relax=1, panel_size=1)
         except RuntimeError:  # singular
             return partial(np.full_like, fill_value=np.nan)
         return partial(factors.solve, trans="T")

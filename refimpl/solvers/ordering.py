@@ -1,5 +1,6 @@
 """An order of the states in which one sweep carries news of termination a long way."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,20 +10,18 @@ from refimpl.mdp.arrays import Floats, Ints, offsets
 from refimpl.mdp.graphs import places
 from refimpl.solvers.bellman import Bellman
 
-CROWD = 100  # states; no lattice of up to three dimensions keeps trebling its reach so far
+CROWD = 30  # states; on a lattice of up to three dimensions, one step does not treble so many
 
 
-def mixes_quickly(bellman: Bellman) -> bool:
-    """Whether each step trebles the states within reach of one, so that none is far from it."""
-    moves, first = bellman.transition, bellman.choices.first
-    reach = {bellman.n_states // 2}
-    while (known := len(reach)) < CROWD:
-        for state in list(reach):
-            start, stop = moves.indptr[first[state]], moves.indptr[first[state + 1]]
-            reach.update(moves.indices[start:stop].tolist())
-        if len(reach) < 3 * known:
-            return False
-    return True
+def spreads(bellman: Bellman, times: int) -> bool:
+    """Whether a crowd of neighbouring states leads in one step to so many times its number."""
+    moves, first, reach = bellman.transition, bellman.choices.first, [bellman.n_states // 2]
+    for state in islice(reach, CROWD):  # breadth first
+        successors = moves.indices[moves.indptr[first[state]] : moves.indptr[first[state + 1]]]
+        reach += set(successors.tolist()).difference(reach)
+        if len(reach) >= times * CROWD:
+            return True
+    return False
 
 
 def distance_to(bellman: Bellman, exits: Floats) -> Ints:

@@ -11,7 +11,7 @@ from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.block_sweeps import BlockSweeps
 from refimpl.solvers.improvement import first_policy
 from refimpl.solvers.linear import policy_values
-from refimpl.solvers.ordering import distance_to, mixes_quickly, sorted_by
+from refimpl.solvers.ordering import distance_to, sorted_by, spreads
 from refimpl.solvers.sweep_run import Run, Sweeps
 
 WORTH_COMPILING = 10_000_000  # transitions; a smaller job is done before numba has loaded
@@ -30,7 +30,7 @@ def start(bellman: Bellman) -> tuple[Run, int]:
         level, v = 0.0, policy_values(bellman, first_policy(bellman), refine=False)
     else:
         v = np.full(size, level := wandering_value(bellman))
-    if mixes_quickly(bellman):
+    if spreads(bellman, times=3):  # news travels so fast that no order would repay its cost
         return Run(sweeps_of(bellman, np.array([0, size])), v), side
     distance = distance_to(bellman, good_exits(bellman, level))
     block = distance if _compiles(bellman) else distance % (side // BLOCK_SCALE + 1)

@@ -11,7 +11,7 @@ from refimpl.solvers.band import seems_banded
 from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.elimination import LEAST_PRICE, Elimination
 from refimpl.solvers.linear import policy_values
-from refimpl.solvers.ordering import mixes_quickly
+from refimpl.solvers.ordering import spreads
 from refimpl.solvers.sweep_run import Run
 from refimpl.solvers.sweep_start import start
 
@@ -43,7 +43,7 @@ def sweep_in_turns(bellman: Bellman, run: Run, residual: float, patience: int) -
         # The fewer states change their minds, the more a precise evaluation is worth.
         lacking = run.evaluate(max(goal, run.change * min(LEAST_GAIN, run.unsettled)))
         worth = min(lacking, run.done - paid)
-        if price <= worth and not mixes_quickly(bellman):  # where the factors would fill in
+        if price <= worth and not spreads(bellman, times=10):  # or the factors would fill in
             elimination = Elimination(bellman.discounted(policy := run.policy()))
             if (price := elimination.price) <= worth:
                 run.adopt(elimination(bellman.reward[policy]))

@@ -91,7 +91,7 @@ def test_elimination_is_right_and_within_its_count_of_products(successors, seed)
     moves = last_actions(random_mdp(60, 1, successors, 0.9, seed=seed))
     solver = Elimination(moves)
     assert_solves(solver, moves)
-    assert products_taken(solver.sorted) <= solver.products
+    assert products_taken(solver.sorted) / solver.system.nnz <= solver.products
 
 
 @pytest.mark.parametrize(
@@ -107,25 +107,30 @@ def test_elimination_is_right_and_within_its_count_of_products(successors, seed)
 )
 def test_the_count_of_products_is_exact_where_the_fronts_are_full(moves, products):
     solver = Elimination(moves)
-    assert solver.products == products_taken(solver.sorted) == products
+    assert products_taken(solver.sorted) == products
+    assert solver.products == products / solver.system.nnz
 
 
-@pytest.mark.parametrize(("size", "thin"), [(91, True), (92, False)])
-def test_the_price_of_a_full_matrix(size, thin):
-    """It takes (n - 1)(2n - 1) / 6n products an entry, which passes 30 after n = 91."""
-    solver = Elimination(csr_matrix(np.full((size, size), 0.5 / size)))
-    each = (size - 1) * (2 * size - 1) / (6 * size)
-    searched = elimination.SEARCH_PRICE + elimination.PRODUCT_PRICE * each
-    assert solver.price == pytest.approx(elimination.LEAST_PRICE if thin else searched)
+@pytest.mark.parametrize(
+    ("products", "price"), [(0, 50), (25, 100), (100, 400), (101, 805.05), (4000, 1000)]
+)
+def test_prices_are_those_in_the_manual(products, price):
+    solver = Elimination(edges(2, (0, 1)))
+    solver.products = products
+    assert solver.price == price
 
 
 def test_a_thin_system_keeps_its_order_and_a_wide_one_gets_a_better(factors):
-    size = 200
+    size = 400
     for hub in (0, size - 1):
         moves = edges(size, *(link for s in range(size) for link in ((s, hub), (hub, s))))
         solver = Elimination(moves)
         assert_solves(solver, moves)
-        assert solver.thin == (hub == 0) == (factors[-1].perm_c == np.arange(size)).all()
+        assert (
+            (solver.products <= elimination.THIN)
+            == (hub == 0)
+            == (factors[-1].perm_c == np.arange(size)).all()
+        )
         assert factors[-1].L.nnz + factors[-1].U.nnz <= solver.system.nnz + size  # no fill
 
 

@@ -234,7 +234,7 @@ def test_elimination_costs_no_more_than_the_sweeps_before_or_after(
             return reward
 
     monkeypatch.setattr(sweeping, "Elimination", Priced)
-    monkeypatch.setattr(sweeping, "mixes_quickly", lambda bellman: mixes)
+    monkeypatch.setattr(sweeping, "spreads", lambda bellman, times: mixes)
     list(sweeping.sweep_in_turns(ONE_STATE, run, 1, patience=3 * LEAST_PRICE))
     assert "".join(run.log) == log
 

@@ -13,7 +13,7 @@ from refimpl.problems import grid, random_mdp
 from refimpl.solvers import evaluate, sweep_start, sweeps
 from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.block_sweeps import BlockSweeps
-from refimpl.solvers.ordering import distance_to, mixes_quickly, sorted_by
+from refimpl.solvers.ordering import CROWD, distance_to, sorted_by, spreads
 from refimpl.solvers.sweep_start import good_exits, start, sweeps_of, wandering_value
 from tests.benchmarks.solver_cases import slippery_grid
 from tests.solvers import builds
@@ -115,30 +115,30 @@ def test_distance_counts_steps_to_the_likeliest_exit_that_can_be_entered():
     assert not distance_to(bellman, np.array([0, 1, 0, 0])).any()  # there is no news to order by
 
 
-@pytest.mark.parametrize(
-    ("jumps", "quickly"),
-    [
-        (lambda s: [3 * s, 3 * s + 1, 3 * s + 2], True),
-        (lambda s: [2 * s + 1, 2 * s + 2], False),
-        (lambda s: [s + sign * 10**axis for sign in (1, -1) for axis in range(3)], False),
-        (lambda s: range(s - 24, s + 25), False),
-    ],
-    ids=["three digits", "two digits", "three dimensions", "a wide band"],
-)
-def test_a_model_mixes_quickly_if_its_reach_trebles_with_each_step(jumps, quickly):
-    size = 3**7 - 1
-    successors = np.array([jumps(s) for s in range(size)]) % size
-    count = successors.shape[1]
-    moves = SimpleNamespace(indices=successors.ravel(), indptr=np.arange(size * count + 1))
-    choices = SimpleNamespace(first=count * np.arange(size + 1))
-    bellman = SimpleNamespace(transition=moves, choices=choices, n_states=size)
-    assert mixes_quickly(bellman) == quickly
+@pytest.mark.parametrize("branches", [2, 3, 10])
+def test_in_a_tree_a_crowd_spreads_by_the_number_of_branches(branches):
+    """The root is the middle state. The crowd reaches its children, and itself."""
+    nodes = 1200
+    children = nodes + 1 + np.arange(nodes * branches).reshape(nodes, branches)
+    tree = [
+        [go(child) for child in row if child < 2 * nodes] or [stop()] for row in children.tolist()
+    ]
+    table = [[stop()]] * nodes + tree
+    assert spreads(operator(table, 0.5), branches)
+    assert not spreads(operator(table, 0.5), branches + 1.5 / CROWD)
+
+
+def test_a_lattice_of_three_dimensions_does_not_treble():
+    steps = [sign * 10**axis for sign in (1, -1) for axis in range(3)]
+    bellman = operator([[go((s + step) % 1000) for step in steps] for s in range(1000)], 0.5)
+    assert spreads(bellman, 2)
+    assert not spreads(bellman, 3)
 
 
 def test_only_a_states_own_pairs_are_within_its_reach():
     table = [[stop()] for _ in range(300)]
     table[149] = table[151] = [go(s) for s in range(300)]
-    assert not mixes_quickly(operator(table, 0.5))
+    assert not spreads(operator(table, 0.5), 1)
 
 
 def test_the_wandering_value_is_the_median_of_the_best_steps_repeated():
@@ -165,7 +165,7 @@ def test_a_leak_that_all_pairs_share_is_used_for_a_shift(build, gamma, ending, l
     assert run.v == pytest.approx(bellman.choices.largest(bellman.reward))
 
 
-def test_a_model_that_mixes_quickly_is_swept_in_its_own_order(build):
+def test_a_model_that_spreads_is_swept_in_its_own_order(build):
     bellman = Bellman.of(ragged(2000))
     run, _ = start(bellman)
     assert (run.leak, run.order) == (None, None)
