@@ -8,14 +8,12 @@ Each side gets its model built beforehand. The peer gets its quickest method and
 import argparse
 import multiprocessing
 import os
-import resource
 import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -26,14 +24,11 @@ from scipy.sparse import csr_matrix
 
 from refimpl import fast
 from refimpl.mdp.arrays import owners
-from refimpl.solvers import evaluate, solve
-from refimpl.solvers.bellman import Bellman
-from refimpl.solvers.sweep_start import sweeps_of
+from refimpl.solvers import solve
 from tests.benchmarks.solver_cases import TUNED, random_sparse
 from tests.benchmarks.solver_held_out import HELD_OUT
 
 ERROR = 1e-8
-SCALING_SIZES = (10_000, 100_000, 1_000_000)
 PEER_SETTINGS = [{"method": "mpi", "k": k} for k in (20, 10, 40, 5, 80, 160, 2, 320, 1000)]
 PEER_SETTINGS += [{"method": "vi"}, {"method": "pi"}]
 LOADING = """
@@ -182,67 +177,11 @@ def table(families, largest, only):
     print()
 
 
-def sweep_costs(mdp):
-    """In ns a transition: a full sweep as `solve` makes it, and scipy's product alone."""
-    bellman, v = Bellman.of(mdp), np.random.default_rng(0).random(mdp.n_states)
-    kernel = sweeps_of(bellman, None)
-    jobs = partial(kernel.improve, v, False), partial(bellman.transition.dot, v)
-    return (
-        1e9 * np.min([[seconds(job) for job in jobs] for _ in range(9)], axis=0) / len(mdp.reward)
-    )
-
-
-def sweep_memory(mdp):
-    """Bytes a transition that setting up the sweeps and making one of each kind allocate."""
-    bellman, v = Bellman.of(mdp), np.zeros(mdp.n_states)
-    tracemalloc.start()
-    kernel = sweeps_of(bellman, None)
-    kernel.improve(v, False)
-    kernel.follow(v, 1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / len(mdp.reward)
-
-
-def with_nearby_successors(mdp):
-    """The same numbers, but a state's successors lie among the thousand states that it is in."""
-    state = owners(mdp.first_pair)[owners(mdp.first_outcome)]
-    return replace(mdp, next_state=state - state % 1000 + mdp.next_state % 1000)
-
-
-def scaling():
-    """Sizes rise, so the process's peak memory is that of the latest."""
-    print("| States | Transitions | Build, s | Solve, s | Evaluate, s | Peak memory, MB |")
-    print("|--:" * 6 + "|")
-    for size in SCALING_SIZES:
-        began = time.process_time()
-        mdp = random_sparse(size)
-        built = time.process_time() - began
-        solved = seconds(partial(solve, mdp))
-        evaluated = seconds(partial(evaluate, mdp, mdp.uniform_policy()))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(
-            f"| {size:,} | {len(mdp.reward):,} | {built:.2f} | {solved:.2f} | {evaluated:.2f} "
-            f"| {peak:,.0f} |"
-        )
-    print("\n| States | Successors | Sweep, ns | scipy's product alone, ns | Sweep, bytes |")
-    print("|--:|---|--:|--:|--:|")
-    for name, change in (("anywhere", replace), ("nearby", with_nearby_successors)):
-        for size in SCALING_SIZES:
-            mdp = change(random_sparse(size))
-            sweep, product = sweep_costs(mdp)
-            print(f"| {size:,} | {name} | {sweep:.2f} | {product:.2f} | {sweep_memory(mdp):.1f} |")
-
-
 def main(arguments=()):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--largest", type=int, default=100_000, help="skip larger cases")
     parser.add_argument("--only", default="", help="run the families whose name has this text")
-    parser.add_argument("--scaling", action="store_true", help="time and memory up to 1e6 states")
     options = parser.parse_args(arguments)
-    if options.scaling:
-        scaling()
-        return
     warm_up()
     for title, families in (("Tuned on", TUNED), ("Held out", HELD_OUT)):
         print(f"{title}:\n")
