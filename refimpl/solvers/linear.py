@@ -57,7 +57,8 @@ class _Sparse:
         return self.elimination(rhs)
 
     def _iterate(self, rhs: Floats) -> Floats | None:
-        scale = float(np.linalg.norm(rhs)) or 1.0
+        if (scale := float(np.linalg.norm(rhs))) == 0:
+            return rhs
         # A generic first guess keeps BiCGSTAB from breaking down on a sparse right-hand side.
         guess = np.cos(np.arange(len(rhs)))
         solution = bicgstab(self.system, rhs / scale, guess, maxiter=KRYLOV_STEPS, **_STOP)[0]

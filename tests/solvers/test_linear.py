@@ -111,13 +111,18 @@ def test_the_count_of_products_is_exact_where_the_fronts_are_full(moves, product
     assert solver.products == products / solver.system.nnz
 
 
-@pytest.mark.parametrize(
-    ("products", "price"), [(0, 50), (25, 100), (100, 400), (101, 805.05), (4000, 1000)]
-)
-def test_prices_are_those_in_the_manual(products, price):
+def price(products):
     solver = Elimination(edges(2, (0, 1)))
     solver.products = products
-    assert solver.price == price
+    return solver.price
+
+
+def test_the_price_has_a_floor_and_grows_in_line_with_the_products():
+    thin = elimination.THIN
+    assert price(0) == price(1) == elimination.LEAST_PRICE
+    assert price(thin) == 2 * price(thin / 2) == elimination.FILL_PRICE * thin
+    assert price(thin) < elimination.SEARCH_PRICE < price(thin + 1)
+    assert price(3000) - price(2000) == pytest.approx(1000 * elimination.PRODUCT_PRICE)
 
 
 def test_a_thin_system_keeps_its_order_and_a_wide_one_gets_a_better(factors):

@@ -128,17 +128,21 @@ def test_in_a_tree_a_crowd_spreads_by_the_number_of_branches(branches):
     assert not spreads(operator(table, 0.5), branches + 1.5 / CROWD)
 
 
-def test_a_lattice_of_three_dimensions_does_not_treble():
+def test_a_lattice_of_three_dimensions_does_not_treble_and_so_is_ordered():
     steps = [sign * 10**axis for sign in (1, -1) for axis in range(3)]
-    bellman = operator([[go((s + step) % 1000) for step in steps] for s in range(1000)], 0.5)
+    lattice = [[go((s + step) % 1000) for step in steps] for s in range(1, 1000)]
+    bellman = operator([[stop()], *lattice], 0.5)
     assert spreads(bellman, 2)
     assert not spreads(bellman, 3)
+    assert start(bellman)[0].order
 
 
 def test_only_a_states_own_pairs_are_within_its_reach():
     table = [[stop()] for _ in range(300)]
     table[149] = table[151] = [go(s) for s in range(300)]
     assert not spreads(operator(table, 0.5), 1)
+    table[150] = [go(s) for s in range(CROWD - 1)]
+    assert spreads(operator(table, 0.5), 1)
 
 
 def test_the_wandering_value_is_the_median_of_the_best_steps_repeated():
