@@ -86,7 +86,8 @@ def test_a_floor_near_the_tolerance_does_not_pass_and_a_slow_decay_does():
     assert "stopped falling" in report.findings[0].detail
     assert check_convergence(floored, "q-learning", tolerance=0.002).fault == "noise-floor"
     assert check_convergence(loop(lambda n: 0.002), "q-learning").verdict == "inconclusive"
-    assert check_convergence(loop(lambda n: n**-0.6), "q-learning").passed
+    # Its error enters the tolerance only at the last look of the default budget.
+    assert check_convergence(loop(lambda n: n**-0.6), "q-learning", budget=2**18).passed
 
 
 def test_a_small_budget_is_inconclusive_and_the_seed_fixes_the_report():

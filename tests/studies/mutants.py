@@ -1,6 +1,6 @@
 """Does the oracle catch mistakes that nobody listed?
 
-python -m tests.studies.mutants [--seed 0] [--jobs 1] [WORD ...]
+python -m tests.studies.mutants [--seed 0] [--every 1] [--jobs 1] [WORD ...]
 
 Words select the mutants whose name holds them all. Exits with 1 if under 99% are caught.
 """
@@ -18,11 +18,12 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--every", type=int, default=1, help="take only every so many")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     pairs = enumerate(all_mutants())
     chosen = [k for k, (_, mutant) in pairs if all(word in mutant.name for word in options.words)]
-    work = (delayed(judge_number)(k, options.seed) for k in chosen)
+    work = (delayed(judge_number)(k, options.seed) for k in chosen[:: options.every])
     results = []
     for result in Parallel(options.jobs, return_as="generator")(work):
         results.append(result)
