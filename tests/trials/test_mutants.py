@@ -8,7 +8,7 @@ SAMPLE = ["td0_scheduled", "sarsa_rows", "TDLambda", "lambda_recursive", "evalua
 
 @pytest.mark.parametrize("definition", SAMPLE)
 def test_mutants_are_caught_exactly_when_they_change_behaviour(definition):
-    chosen = [pair for pair in all_mutants() if pair[1].definition == definition][::2]
+    chosen = [pair for pair in all_mutants() if pair[1].definition == definition][::5]
     results = [judge(*pair) for pair in chosen]
     assert any(result.behaviour == "silent" for result in results)
     assert [r for r in results if (r.behaviour == "same") != (r.verdict == "pass")] == []

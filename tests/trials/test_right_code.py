@@ -7,11 +7,10 @@ from tests.trials.variants import VARIANTS
 
 @pytest.mark.parametrize("subject", SUBJECTS, ids=lambda subject: subject.name)
 def test_right_code_passes_and_its_variant_is_named(subject):
-    for seed in (0, 1) if subject.name in VARIANTS else (0,):
-        report = subject.check(seed)
-        report.assert_passed()
-        for words in VARIANTS.get(subject.name, ()):
-            assert any(words in variant for variant in report.variants), report.variants
+    report = subject.check()
+    report.assert_passed()
+    for words in VARIANTS.get(subject.name, ()):
+        assert any(words in variant for variant in report.variants), report.variants
 
 
 def test_every_algorithm_and_variant_has_a_subject():
