@@ -1,7 +1,6 @@
 """How a model is swept: by which build, in which order, and from which values."""
 
 import math
-import sys
 
 import numpy as np
 
@@ -14,13 +13,17 @@ from refimpl.solvers.linear import policy_values
 from refimpl.solvers.ordering import distance_to, sorted_by, spreads
 from refimpl.solvers.sweep_run import Run, Sweeps
 
-WORTH_COMPILING = 10_000_000  # transitions; a smaller job is done before numba has loaded
+WORTH_COMPILING = 10_000_000  # transitions; less work is done before numba has loaded
 BLOCK_SCALE = 11  # scipy sweeps √states / BLOCK_SCALE blocks in turn: more carry news further
 TILT = 1e-6  # of the start values, so that ties are broken towards termination
+
+_transitions_so_far = 0  # of all the models that this process has swept
 
 
 def start(bellman: Bellman) -> tuple[Run, int]:
     """A run that has yet to sweep, and about how many steps news must travel."""
+    global _transitions_so_far
+    _transitions_so_far += bellman.transition.nnz
     size, (least, most) = bellman.n_states, bellman.leak_range
     side = math.isqrt(size)
     if most - least <= bellman.precision:
@@ -33,7 +36,7 @@ def start(bellman: Bellman) -> tuple[Run, int]:
     if spreads(bellman, times=3):  # news travels so fast that no order would repay its cost
         return Run(sweeps_of(bellman, np.array([0, size])), v), side
     distance = distance_to(bellman, good_exits(bellman, level))
-    block = distance if _compiles(bellman) else distance % (side // BLOCK_SCALE + 1)
+    block = distance if _compiles() else distance % (side // BLOCK_SCALE + 1)
     order = sorted_by(bellman, block)
     run = Run(sweeps_of(order.bellman, offsets(np.bincount(block))), np.empty(size), order=order)
     run.adopt(v - TILT * bellman.magnitude.max() * distance)
@@ -57,13 +60,12 @@ def good_exits(bellman: Bellman, level: float) -> Floats:
 
 def sweeps_of(bellman: Bellman, blocks: Ints | None) -> Sweeps:
     """In place, block after block, or with no blocks all at once."""
-    if _compiles(bellman):
+    if _compiles():
         from refimpl.solvers.compiled_sweeps import CompiledSweeps
 
         return CompiledSweeps(bellman, in_place=blocks is not None)
     return BlockSweeps(bellman, blocks)
 
 
-def _compiles(bellman: Bellman) -> bool:
-    loaded = "refimpl.solvers.compiled_sweeps" in sys.modules
-    return (loaded or bellman.transition.nnz >= WORTH_COMPILING) and fast.available()
+def _compiles() -> bool:
+    return fast.worthwhile(_transitions_so_far, WORTH_COMPILING)

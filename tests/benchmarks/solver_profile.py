@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 from unittest.mock import patch
 
 from refimpl import fast
@@ -56,8 +55,6 @@ def profile(mdp, compiled):
 def main(family, size):
     name, (_, make) = next(case for case in (TUNED | HELD_OUT).items() if family in case[0])
     mdp = make(int(size))
-    if fast.available():
-        import_module("refimpl.solvers.compiled_sweeps")
     print("| Case | States | Build |", *(f"{part} |" for part in [*PARTS, "the rest"]))
     for compiled, build in enumerate(["scipy", "numba"][: 1 + fast.available()]):
         total, parts = min(profile(mdp, compiled) for _ in range(7))

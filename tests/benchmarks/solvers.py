@@ -17,7 +17,6 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -34,7 +33,6 @@ PEER_SETTINGS += [{"method": "vi"}, {"method": "pi"}]
 LOADING = """
 import time, refimpl.problems, refimpl.solvers
 began = time.process_time()
-import refimpl.solvers.compiled_sweeps
 refimpl.solve(refimpl.problems.random_mdp(1000))
 print(time.process_time() - began)
 """
@@ -112,7 +110,7 @@ def solve_with(mdp, compiled, fresh=False):
 
 @contextmanager
 def setting(compiled):
-    before = os.environ.get("REFIMPL_FAST", "1")
+    before = os.environ.get("REFIMPL_FAST", "")
     os.environ["REFIMPL_FAST"] = str(int(compiled))
     try:
         yield
@@ -142,9 +140,8 @@ def warm_up():
         run_peer(peer_model(random_sparse(20)), {"method": method})
     if not fast.available():
         return
-    import_module("refimpl.solvers.compiled_sweeps")
     with tempfile.TemporaryDirectory() as cache:
-        settings = os.environ | {"NUMBA_CACHE_DIR": cache}
+        settings = os.environ | {"NUMBA_CACHE_DIR": cache, "REFIMPL_FAST": "1"}
         cold, warm = (
             float(subprocess.check_output([sys.executable, "-c", LOADING], env=settings))
             for _ in range(2)

@@ -204,10 +204,12 @@ def test_a_sweep_carries_news_one_step_a_block_or_if_compiled_all_the_way(build,
     assert (run.estimate() > 0.5).sum() == (blocks if build == "scipy" else size)
 
 
+COMPILED = SimpleNamespace(CompiledSweeps=lambda bellman, in_place: in_place)
+
+
 def test_compiled_sweeps_go_in_place_and_strictly_by_distance(monkeypatch):
-    compiled = SimpleNamespace(CompiledSweeps=lambda bellman, in_place: in_place)
-    monkeypatch.setitem(sys.modules, "refimpl.solvers.compiled_sweeps", compiled)
-    monkeypatch.setattr(fast, "available", lambda: True)
+    monkeypatch.setitem(sys.modules, "refimpl.solvers.compiled_sweeps", COMPILED)
+    monkeypatch.setattr(fast, "worthwhile", lambda *_: True)
     run, _ = start(operator([[go(1)], [go(2)], [stop(1)]], 0.5))
     assert (run.sweeps, run.order.place.tolist()) == (True, [2, 1, 0])
 
@@ -221,14 +223,15 @@ def test_a_small_job_does_not_load_numba():
 
 @pytest.mark.parametrize("installed", [False, True])
 @pytest.mark.parametrize(
-    ("transitions", "loaded", "worthwhile"),
-    [(10**7 - 1, False, False), (10**7, False, True), (1, True, True)],
+    ("before", "setting", "worthwhile"),
+    [(10**7 - 3, "", False), (10**7 - 2, "", True), (10**8, "", True), (0, "1", True)],
 )
-def test_numba_serves_ten_million_transitions_or_once_loaded_any(
-    transitions, loaded, worthwhile, installed, monkeypatch
+def test_numba_serves_from_ten_million_transitions_in_all_or_on_request(
+    before, setting, worthwhile, installed, monkeypatch
 ):
-    modules = ["refimpl.solvers.compiled_sweeps"] * loaded
-    monkeypatch.setattr(sweep_start, "sys", SimpleNamespace(modules=modules))
+    monkeypatch.setitem(sys.modules, "refimpl.solvers.compiled_sweeps", COMPILED)
+    monkeypatch.setattr(sweep_start, "_transitions_so_far", before)
+    monkeypatch.setenv("REFIMPL_FAST", setting)
     monkeypatch.setattr(fast, "available", lambda: installed)
-    model = SimpleNamespace(transition=SimpleNamespace(nnz=transitions))
-    assert sweep_start._compiles(model) == (worthwhile and installed)
+    run, _ = start(operator([[go(1)], [go(2)], [stop(1)]], 0.5))  # two transitions go on
+    assert (run.sweeps is True) == (worthwhile and installed)
