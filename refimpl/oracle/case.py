@@ -124,6 +124,8 @@ class Case:
             value = getattr(self, spec.name)
             if spec.name == "transitions" and value:
                 lines += ["    transitions=(", *map(_step_source, value), "    ),"]
+            elif isinstance(value, tuple) and len(value) > 4 and len(set(value)) == 1:
+                lines.append(f"    {spec.name}={value[:1]!r} * {len(value)},")
             elif spec.compare and value != spec.default:
                 lines.append(f"    {spec.name}={value!r},")
         return "\n".join(["Case(", *lines, ")"])

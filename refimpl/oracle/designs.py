@@ -10,6 +10,8 @@ from refimpl.oracle.case import Case, Outcome
 CUTS = 60  # at ε = 0.8, that all of their draws are greedy has probability 0.4⁶⁰
 CORRIDOR = 30
 RARE = 2.0**-20
+SELDOM = 2.0**-10
+MIXED = (0.25, 0.75)  # a policy's row
 
 
 def many_truncations(case: Case, rng: Random) -> Case:
@@ -43,13 +45,28 @@ def corridor(case: Case, rng: Random) -> Case:
 
 
 def rare_outcomes(case: Case, rng: Random) -> Case:
-    """One step in a million is a disaster that outweighs all the others."""
+    """One step in a million is a disaster that outweighs all the others.
+
+    In state 3 it is the policy that seldom takes a costly action. That cost is ordinary, since a
+    planner may scale its tolerance by the largest expected reward.
+    """
 
     def pair() -> tuple[Outcome, ...]:
         usual = (0.5 - RARE, rng.randrange(2), float(rng.randint(1, 5)), False)
         return usual, (0.5, 2, 1.0, True), (RARE, 2, -1e6 * rng.randint(6, 9), True)
 
-    return _with_model(case, [[pair(), pair()], [pair(), pair()], _terminal(2)])
+    choice = [_to(2, 1.0, True), _to(2, -700.0, True)]
+    case = _with_model(case, [[pair(), pair()], [pair(), pair()], _terminal(2), choice])
+    return replace(case, policy=(MIXED, MIXED, MIXED, (1 - SELDOM, SELDOM)))
+
+
+def ruinous_costs(case: Case, rng: Random) -> Case:
+    """Values below the -999999 that stands in for -∞. No sum rounds, so any threshold is met."""
+    rows = [
+        [_to(state + 1, -(2.0**20) * cost, state == 1) for cost in rng.sample(range(2, 9), 2)]
+        for state in range(2)
+    ]
+    return _with_model(case, [*rows, _terminal(2)])
 
 
 def small_gains(case: Case, rng: Random) -> Case:
@@ -76,5 +93,5 @@ def _terminal(state: int) -> list[tuple[Outcome, ...]]:
 
 
 def _with_model(case: Case, rows: list[list[tuple[Outcome, ...]]]) -> Case:
-    policy = ((0.25, 0.75),) * len(rows)
+    policy = (MIXED,) * len(rows)
     return replace(case, model=tuple(map(tuple, rows)), n_actions=2, policy=policy)

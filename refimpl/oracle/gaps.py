@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from refimpl.experience import episodes
 from refimpl.oracle import families as f
-from refimpl.oracle.case import Run
+from refimpl.oracle.case import Case, Run
 from refimpl.oracle.diagnosis import Diagnosis
 from refimpl.oracle.groups import NEAR_ONE, RATES
 from refimpl.oracle.scope import NO_TIME_LIMITS, REDRAWN_ACTIONS, Scope
@@ -70,10 +70,28 @@ def _out_of_reach(values: Diagnosis) -> Iterator[str]:
         yield f"an error in {what} of less than about {0.03 if RATES.name in groups else 0.2}"
     if REDRAWN_ACTIONS in scope.assumed and scope.algorithm in f.SARSAS:
         yield "how often a redrawn action is greedy, except at a truncation"
-    if scope.shape == "loop" and "episodes" in scope.varied and not any(c.cap for c in cases):
-        longest = max(len(episode) for case in cases for episode in episodes(case.transitions))
-        yield f"a cap of its own on steps: no episode had more than {longest:,}"
+    if scope.shape == "agent":
+        yield "what two agents share: one ran at a time"
+    if scope.shape == "loop" or (scope.shape != "returns" and "terminated" in scope.asks):
+        yield "flags that are not plain booleans, such as NumPy's, on which `is True` fails"
+    yield f"a cap or a mistake that shows only beyond {', '.join(_extent(scope, cases))}"
     if scope.shape == "planner":
         yield "errors within 0.01/(1 - γ), which a stopping threshold of 0.01 may leave"
         if NEAR_ONE.name in groups:
             yield "a cap of its own on sweeps, above 3,000"
+
+
+def _extent(scope: Scope, cases: Sequence[Case]) -> Iterator[str]:
+    """The most of each thing that any one probe had."""
+    if scope.shape == "returns":
+        yield f"{max(case.size for case in cases):,} steps"
+    else:
+        yield f"{max(case.n_states for case in cases):,} states"
+    if scope.algorithm in f.CONTROL | f.PLANNERS:
+        yield f"{max(case.n_actions for case in cases)} actions"
+    if scope.shape in ("loop", "agent"):
+        yield f"{max(case.episodes for case in cases):,} episodes"
+    if scope.shape not in ("update", "planner"):
+        lengths = (len(episode) for case in cases for episode in episodes(case.transitions))
+        yield f"{max(lengths, default=0):,} steps in an episode"
+    yield f"rewards of ±{max(case.scale for case in cases):,.0f}"

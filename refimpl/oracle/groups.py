@@ -20,6 +20,7 @@ class Group:
     where: frozenset[str] = frozenset(f.NAMES)
     count: int = 8
     states: Sequence[int] = (2, 3, 4)
+    first_state: int = 0  # those before it are never visited
     actions: Sequence[int] = (2, 3, 2)
     episodes: Sequence[int] = (2, 3, 4, 1)
     lengths: Sequence[int] = (1, 2, 3, 4, 5)
@@ -155,15 +156,19 @@ RATES = Group(
 VERY_LONG = Group(
     "very long episodes",
     "length",
-    SAMPLED - f.BATCH - f.LAMBDA_RETURNS - {"online-lambda-return"},
+    SAMPLED - f.BATCH - {"lambda-return", "online-lambda-return"},
     count=1,
-    states=(3,),
+    states=(20,),
     actions=(4,),
     episodes=(1,),
     lengths=(1100,),
-    gamma=(0.99,),
+    gamma=(0.999,),  # with λ = 1, so that the last step still matters to the first
     epsilon=(0.0,),
+    lam=(1.0,),
     n=(3,),
+)
+LONG_ROLLOUTS = Group(  # blocks of 2ᵏ or 10ᵏ steps end in mid-episode
+    "long rollouts", "terminated", f.RETURNS, count=1, episodes=(300,), lengths=(7,)
 )
 NEAR_ONE = Group(
     "gamma = 0.999", "gamma near 1", f.PLANNERS, 1, gamma=(0.999,), design=designs.separate_states
@@ -198,6 +203,39 @@ SECOND = (
         episodes=(200,),
         epsilon=(1.0,),
     ),
+    Group(  # past what a byte holds, and past the integers that `is` can compare
+        "many states",
+        where=f.LEARNERS - f.BATCH,
+        count=1,
+        states=(520,),
+        first_state=515,
+        episodes=(2,),
+        lengths=(8,),
+    ),
+    Group(  # a row that sums to 0 is often taken for one that was never visited
+        "values that cancel",
+        "actions",
+        f.CONTROL,
+        count=1,
+        amount=lambda rng: rng.choice((1.0, -1.0)),
+        states=(40,),
+        episodes=(200,),
+        lengths=(1,),
+        alpha=(1.0,),
+        epsilon=(0.0,),
+    ),
+    Group(  # γᵗ underflows, as it does at an ordinary γ in a far longer episode
+        "vanishing discounts",
+        "length",
+        f.RETURNS | f.MONTE_CARLO | f.TRACES,
+        count=1,
+        episodes=(1,),
+        lengths=(110,),
+        gamma=(0.001,),
+        epsilon=(0.0,),
+    ),
+    LONG_ROLLOUTS,
+    Group("ruinous costs", "gamma", f.PLANNERS, 1, gamma=(0.5,), design=designs.ruinous_costs),
     Group("rare outcomes", where=f.PLANNERS, count=1, design=designs.rare_outcomes),
     Group("long chains", where=f.PLANNERS, count=1, gamma=(0.95,), design=designs.corridor),
     Group(SMALL_GAINS, "gamma", f.PLANNERS, 1, gamma=(0.125,), design=designs.small_gains),

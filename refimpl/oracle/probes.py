@@ -111,7 +111,7 @@ class _Maker:
         return tuple(chain.from_iterable(islice(cycle(distinct), count)))
 
     def steps(self, count: int) -> Iterator[Transition]:
-        rng, cuts = self.rng, 0
+        rng, cuts, visited = self.rng, 0, range(self.group.first_state, self.live)
         for episode in range(count):
             end = self.group.ends[(self.turn + episode) % len(self.group.ends)]
             if "open" in self.group.ends:
@@ -119,7 +119,7 @@ class _Maker:
             cuts += end == "truncated"
             end = "terminated" if cuts > MOST_TRUNCATIONS else end
             for left in reversed(range(self.length())):
-                state, next_state = rng.randrange(self.live), rng.randrange(self.live)
+                state, next_state = rng.choice(visited), rng.choice(visited)
                 action, next_action = rng.choices(range(self.n_actions), k=2)
                 terminated, truncated = ENDS.get("" if left else end, (False, False))
                 next_state = self.terminal_state() if terminated else next_state
@@ -131,9 +131,9 @@ class _Maker:
     def length(self) -> int:
         """Written from their definitions, λ-returns cost the third or fourth power of it."""
         length = self.rng.choice(self.group.lengths)
-        if self.algorithm in f.FORWARD_VIEW and self.group.name not in LONGER:
-            return min(length, 30)
-        return min(length, 110) if self.algorithm in f.FORWARD_VIEW | f.LAMBDA_RETURNS else length
+        if self.algorithm in f.FORWARD_VIEW:
+            return min(length, 110 if self.group.name in LONGER else 30)
+        return min(length, 110) if self.algorithm == "lambda-return" else length
 
     def model(self, gamma: float) -> Model:
         rows = [self.row(state, gamma) for state in range(self.live)]

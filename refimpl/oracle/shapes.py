@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from refimpl.oracle.tables import (
     read_policy,
     read_table,
 )
+
+T = TypeVar("T")
 
 # For a loop that decides itself how long to run:
 MOST_STEPS = 200_000
@@ -49,10 +52,7 @@ class Caller:
             answer = self.answer(case)
             if case.algorithm == "optimal-values":
                 return self._read_plan(plan_in(answer), case)
-            entries, among_others = first_table(answer, case.shape)
-            if among_others:
-                self._remark = "It returns a tuple; the first item of the right shape was judged."
-            return entries, None
+            return self._first_table(answer, partial(read_entries, shape=case.shape)), None
 
         self._env, self._remark = None, ""
         result = guard.call(work, case.seed, self._progress)
@@ -67,6 +67,12 @@ class Caller:
     def answer(self, case: Case) -> Any:
         """What the candidate returns, with nothing to guard the call."""
         return getattr(self, f"_{self.shape}")(case, _settings(case))
+
+    def _first_table(self, answer: Any, read: Callable[[Any], T]) -> T:
+        table, among_others = first_table(answer, read)
+        if among_others:
+            self._remark = "It returns a tuple; the first item of the right shape was judged."
+        return table
 
     def _read_plan(self, tables: tuple[Any, ...], case: Case) -> tuple[list[float | None], Any]:
         if len(tables) == 1:
@@ -93,6 +99,15 @@ class Caller:
 
     def _call(self, offered: dict[str, Any]) -> Any:
         return _call(self.candidate, self._takes, offered)
+
+    def _call_on(self, arrays: dict[str, Any], others: dict[str, Any]) -> Any:
+        """To overwrite an argument may be meant, and spoils only what its caller does next."""
+        copies = {name: array.copy() for name, array in arrays.items()}
+        answer = self._call({**others, **copies})
+        for name, array in arrays.items():
+            if not np.array_equal(array, copies[name]):
+                self._remark = f"It overwrites `{name}`: a caller that still needs it must copy it."
+        return answer
 
     def _loop(self, case: Case, settings: dict[str, Any]) -> Any:
         counted = "episodes" in self.asks
@@ -123,7 +138,7 @@ class Caller:
                     "It returns a number, so what it does to `table` in place was judged."
                 )
             elif answer is not None:
-                table = read_table(answer, case.shape, table)
+                table = self._first_table(answer, partial(read_table, shape=case.shape, fill=table))
             self._calls += 1
         return table
 
@@ -146,7 +161,7 @@ class Caller:
         values = settings["initial"]
         flags = {"terminated": terminated, "truncated": truncated}
         estimates = {"values": values[states], "next_values": values[next_states]}
-        return self._call({**settings, **flags, **estimates, "rewards": rewards})
+        return self._call_on({**flags, **estimates, "rewards": rewards}, settings)
 
     def _planner(self, case: Case, settings: dict[str, Any]) -> Any:
         table = {s: dict(enumerate(map(list, row))) for s, row in enumerate(case.model)}
@@ -157,7 +172,8 @@ class Caller:
                 for probability, next_state, reward, _ in outcomes:
                     transitions[state, action, next_state] += probability
                     rewards[state, action] += probability * reward
-        return self._call({**settings, "P": table, "transitions": transitions, "rewards": rewards})
+        arrays = {"transitions": transitions, "rewards": rewards}
+        return self._call_on(arrays, {**settings, "P": table})
 
 
 def _settings(case: Case) -> dict[str, Any]:

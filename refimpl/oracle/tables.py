@@ -1,11 +1,11 @@
 """Reads an answer in any of the forms that tables come in."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import islice
 from operator import index
 from reprlib import repr as brief
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from refimpl.oracle.case import Problem
 from refimpl.oracle.guard import Stopped
 
 Shape = tuple[int, ...]
+T = TypeVar("T")
 
 
 def read_table(answer: Any, shape: Shape, fill: Any = 0.0) -> NDArray[np.float64]:
@@ -35,14 +36,14 @@ def read_entries(answer: Any, shape: Shape) -> list[float | None]:
     return list(table.flat)
 
 
-def first_table(answer: Any, shape: Shape) -> tuple[list[float | None], bool]:
-    """`read_entries` of the answer or, and then with True, of the first table in a tuple."""
+def first_table(answer: Any, read: Callable[[Any], T]) -> tuple[T, bool]:
+    """What `read` makes of the answer or, and then with True, of the first table in a tuple."""
     try:
-        return read_entries(answer, shape), False
+        return read(answer), False
     except Stopped as stop:
         for item in answer if isinstance(answer, tuple) and stop.problem else ():
             with suppress(Stopped):
-                return read_entries(item, shape), True
+                return read(item), True
         raise
 
 
@@ -55,7 +56,7 @@ def plan_in(answer: Any) -> tuple[Any, ...]:
 
 def read_policy(answer: Any, n_states: int, n_actions: int) -> NDArray[np.float64]:
     """Action probabilities, from those or from each state's action or set of actions."""
-    if _depth(answer) > 1:
+    if _depth(answer) > 1 and (n_actions == 1 or getattr(answer, "shape", None) != (n_states, 1)):
         return read_table(answer, (n_states, n_actions))
     return np.array(read_table(answer, (n_states,))[:, None] == np.arange(n_actions), float)
 
@@ -79,12 +80,12 @@ def _parts(answer: Any, shape: Shape, place: Shape) -> Iterator[tuple[Shape, NDA
             yield from _parts(row, shape, (*place, state))
     else:
         block = _numbers(answer)
-        if block is None or block.shape != wanted:
+        if block is None or block.shape not in (wanted, (*wanted, 1)):  # a column will do
             size = () if block is None else block.shape
             found = f"an array of shape {size}" if size else brief(answer)
             where = f" at {list(place)}" if place else ""
             _refuse(f"It returned {found}{where}; numbers of shape {wanted} were due.")
-        yield place, block
+        yield place, block.reshape(wanted)
 
 
 def _labelled(answer: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from refimpl.oracle.case import Case, Run
 from refimpl.oracle.constants import fit_constants, unasked
-from refimpl.oracle.groups import NEAR_ONE, VERY_LONG
+from refimpl.oracle.groups import LONG_ROLLOUTS, NEAR_ONE, VERY_LONG
 from refimpl.oracle.guard import Guard
 from refimpl.oracle.probes import around_cap, probes
 from refimpl.oracle.questions import has_answer
@@ -20,6 +20,7 @@ from refimpl.oracle.signature import STEP
 MOST_HANGS = 10
 MOST_SECONDS = 0.6
 MOST_STEPS = 100_000  # only a loop that decides itself how long to run takes as many
+LARGEST = {VERY_LONG.name, LONG_ROLLOUTS.name, NEAR_ONE.name}
 
 
 class Trial:
@@ -106,7 +107,7 @@ class Trial:
 
 def _is_beyond(run: Run) -> bool:
     """Right code may be too slow or too deep for the largest probes, or give up on them aloud."""
-    if run.problem is None or run.case.group not in (VERY_LONG.name, NEAR_ONE.name):
+    if run.problem is None or run.case.group not in LARGEST:
         return False
     kind, message = run.problem
     if kind == "hang":  # a loop that hangs in mid-episode is not just slow

@@ -1,5 +1,6 @@
 """A right answer passes in any form that leaves no doubt about what is meant."""
 
+from functools import partial
 from itertools import accumulate, count
 
 import numpy as np
@@ -37,13 +38,13 @@ TABLE = [[1.0, 2.0], [3.0, 4.0]]
     ],
 )
 def test_a_table_is_found(answer, among_others):
-    assert first_table(answer, (2, 2)) == ([1, 2, 3, 4], among_others)
+    assert first_table(answer, partial(read_entries, shape=(2, 2))) == ([1, 2, 3, 4], among_others)
 
 
 @pytest.mark.parametrize("answer", [count(), {0, 1}, ([1, 2, 3], 4)])
 def test_what_is_no_table_is_refused(answer):
     with pytest.raises(Stopped):
-        first_table(answer, (2,))
+        first_table(answer, partial(read_entries, shape=(2,)))
     with pytest.raises(Stopped):
         read_entries(answer, (2,))
 
@@ -57,9 +58,20 @@ def test_what_else_is_returned_is_passed_over_and_the_report_says_so():
         table[state] += alpha * error
         return error
 
+    def pure_update(table, state, reward, next_state, terminated, alpha, gamma):
+        new = table.copy()
+        return update(new, state, reward, next_state, terminated, alpha, gamma), new
+
+    def in_place(rewards, gamma):
+        rewards = np.asarray(rewards, dtype=float)
+        rewards[:] = list(returns(rewards, gamma)[0])
+        return rewards
+
     for report, said in [
         (refimpl.check(returns, "discounted-return"), "a tuple"),
         (refimpl.check(update, "td0"), "a number"),
+        (refimpl.check(pure_update, "td0"), "a tuple"),
+        (refimpl.check(in_place, "discounted-return"), "overwrites `rewards`"),
     ]:
         report.assert_passed()
         assert said in report.notes[0]
@@ -71,6 +83,7 @@ def test_what_else_is_returned_is_passed_over_and_the_report_says_so():
         (lambda v, q: (q.argmax(axis=1).astype(float), v), "pass"),
         (lambda v, q: (np.eye(q.shape[1])[q.argmax(axis=1)], v, 17), "pass"),
         (lambda v, q: (v, [set(np.flatnonzero(row == row.max())) for row in q]), "pass"),
+        (lambda v, q: (np.c_[v], np.c_[q.argmax(axis=1)]), "pass"),
         (lambda v, q: (q.argmin(axis=1), v), "fail"),
     ],
 )

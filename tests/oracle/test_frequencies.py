@@ -75,5 +75,5 @@ def test_a_loop_that_decides_how_long_to_run_gets_no_harder_probes():
         return {case.group for case in followups.harder([SimpleNamespace(scope=scope)], 0)}
 
     scope = Scope("td0", "loop", frozenset({"env", "episodes"}))
-    assert groups(scope) == {"many visits", "very long episodes"}
+    assert groups(scope) == {"many visits", "many states", "very long episodes"}
     assert groups(replace(scope, asks=frozenset({"env", "policy"}))) == set()

@@ -133,7 +133,8 @@ def test_a_loops_own_cap_is_found_and_judged_apart(subject, algorithm, assume, f
 
 def test_a_cap_beyond_the_probes_is_said_to_be_unchecked():
     report = check(capped("td0", 1101, "done", tells=False), "td0", assume="no-time-limits")
-    assert report.unchecked[-1] == "a cap of its own on steps: no episode had more than 1,100"
+    assert report.unchecked[-1].startswith("a cap or a mistake that shows only beyond 521 states")
+    assert "1,100 episodes, 1,100 steps in an episode" in report.unchecked[-1]
 
 
 def averaging(steps=None, returns=None):

@@ -32,7 +32,8 @@ FAULTS = (
     Fault(
         "planner-stops-early",
         "The planner stops before its values settle",
-        "Sweep until the largest absolute change, over all states, is below a small threshold.",
+        "Sweep until the largest absolute change, over all states, is below a small threshold. "
+        "In policy iteration, go on until no action changes.",
         (Form(f.PLANNERS, sweeps=sweeps.unfinished(1), loose=True),),
     ),
     Fault(

@@ -217,7 +217,8 @@ FAULTS = (
     Fault(
         "no-true-online-correction",
         "Dutch trace without the true online correction",
-        "Add V(S) - V_old to δ for all traces, and take α (V(S) - V_old) off the current state.",
+        "Add V(S) - V_old to δ for all traces, and take α (V(S) - V_old) off the current state. "
+        "V_old is the last step's V(S'), as it was before that step's update.",
         (Form({"true-online-td-lambda"}, mixin=traces.Uncorrected),),
     ),
     Fault(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
@@ -16,7 +16,7 @@ from refimpl.mdp.simulator import Simulator
 from refimpl.oracle.case import Problem
 from refimpl.oracle.env import LoggedEnv, Step
 from refimpl.oracle.guard import Guard, Stopped
-from refimpl.oracle.tables import first_table
+from refimpl.oracle.tables import first_table, read_table
 
 
 class NoTable(Exception):
@@ -81,9 +81,7 @@ class Arena:
             env.leave_episode()
             if (played := sum(step.ended for step in env.log)) != episodes:
                 raise Stopped(Problem("conduct", f"It played {played} episodes of {episodes}."))
-            return np.reshape(
-                [entry or 0.0 for entry in first_table(answer, self.shape)[0]], self.shape
-            )
+            return first_table(answer, partial(read_table, shape=self.shape))[0]
 
         result = guard.call(work, seed, progress=lambda: len(env.log))
         if isinstance(result := env.problem or result, Problem):
