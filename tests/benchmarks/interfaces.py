@@ -1,5 +1,6 @@
 """Seconds on the clock for each public function and command, on a small and a large input."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,18 @@ from refimpl.problems import grid, random_mdp
 from refimpl.step_sizes import harmonic
 
 LOOP = "docs/examples/first_bug.py:train"
+OWN_STEPS = """
+def train(env, episodes, gamma):
+    v, visits = [0.0] * env.observation_space.n, [0] * env.observation_space.n
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            z, r, terminated, truncated, _ = env.step(0)
+            visits[s] += 1
+            v[s] += 2 / (1 + visits[s]) * (r + (not terminated) * gamma * v[z] - v[s])
+            s, done = z, terminated or truncated
+    return v
+"""
 
 
 def on_models(states, folder):
@@ -88,14 +101,21 @@ def commands(folder):
         np.save(
             folder / f"{states}.npy", refimpl.solve(files.read_model(folder / f"{states}.json")).q
         )
-        yield f"solve {folder}/{states}.json"
-        yield f"compare {folder}/{states}.json {folder}/{states}.npy"
-    yield "--help"
-    yield "verify td0 --problem corridor"
-    yield "verify q-learning --problem FrozenLake-v1 --gamma 0.9"
-    yield f"check q-learning {LOOP} --assume no-time-limits"
-    yield f"check q-learning {LOOP}"
-    yield f"vectors {folder}/vectors"
+        yield f"refimpl solve {folder}/{states}.json"
+        yield f"refimpl compare {folder}/{states}.json {folder}/{states}.npy"
+    yield "refimpl --help"
+    yield "refimpl verify td0 --problem corridor"
+    yield "refimpl verify q-learning --problem FrozenLake-v1 --gamma 0.9"
+    yield "refimpl verify"
+    yield f"refimpl check q-learning {LOOP} --assume no-time-limits"
+    yield f"refimpl check q-learning {LOOP}"
+    for student in range(20):
+        shutil.copy(LOOP.partition(":")[0], folder / f"student{student}.py")
+    yield f"refimpl check q-learning {folder}/student*.py:train"
+    (folder / "averaging.py").write_text(OWN_STEPS)
+    yield f"refimpl check td0 {folder}/averaging.py:train --convergence"
+    yield "pytest -q docs/examples/pytest/test_td.py"
+    yield f"refimpl vectors {folder}/vectors"
 
 
 def seconds(work):
@@ -121,10 +141,10 @@ def main():
                 print("| {} | {:.1f} | {:,.0f} |".format(task, *times), flush=True)
         print("\n| command | s |")
         for line in commands(folder):
-            command = [sys.executable, "-m", "refimpl", *line.split()]
+            command = [sys.executable, "-m", *line.split()]
             taken, done = seconds(partial(subprocess.run, command, capture_output=True))
             assert done.returncode in (0, 1) and not done.stderr, done.stderr
-            print(f"| refimpl {line.replace(f'{folder}/', '')} | {taken:.2f} |", flush=True)
+            print(f"| {line.replace(f'{folder}/', '')} | {taken:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
