@@ -84,7 +84,7 @@ def _out_of_reach(values: Diagnosis) -> Iterator[str]:
 def _extent(scope: Scope, cases: Sequence[Case]) -> Iterator[str]:
     """The most of each thing that any one probe had."""
     if scope.shape == "returns":
-        yield f"{max(case.size for case in cases):,} steps"
+        yield f"{max(case.size for case in cases):,} steps in all"
     else:
         yield f"{max(case.n_states for case in cases):,} states"
     if scope.algorithm in f.CONTROL | f.PLANNERS:
