@@ -23,6 +23,7 @@ from refimpl.solvers.episodic import Reduction
 from refimpl.solvers.failures import ToleranceError, naming_the_place, numbered_as
 from refimpl.solvers.linear import DENSE_STATES
 from refimpl.solvers.results import Solution, Values
+from refimpl.solvers.threads import one_thread
 
 DEFAULT_AIM = 1e-9
 DEFAULT_RELATIVE_LIMIT = 1e-6
@@ -69,6 +70,7 @@ def predict(mdp: MDP, policy: Any, tolerance: float | None, method: Method) -> V
     return Values(v, mdp.tabulate(q), bound)
 
 
+@one_thread()
 @np.errstate(all="ignore")  # overflow and NaN surface as a bound that is not admitted
 def _answer(
     model: Bellman, question: Bellman, asked: float | None, method: Method

@@ -11,6 +11,7 @@ from refimpl.mdp.arrays import Floats, Ints
 from refimpl.solvers.band import band_solver
 from refimpl.solvers.bellman import Bellman
 from refimpl.solvers.elimination import Elimination, Solver
+from refimpl.solvers.threads import one_thread
 
 DENSE_STATES = 150  # up to here dense elimination is the quickest method of all
 KRYLOV_STEPS = 120
@@ -29,6 +30,7 @@ def policy_values(bellman: Bellman, policy: Ints, refine: bool = True) -> Floats
     return v + solve(reward + moves @ offset - bellman.leak[policy] * centre - offset)
 
 
+@one_thread()
 def fixed_point(moves: Any, constant: Floats) -> Floats:
     """The x that equals constant + moves · x, refined once."""
     solve = _solver(moves.tocsr())

@@ -41,7 +41,7 @@ AREAS = {
         "solvers/automatic solvers/backup solvers/bellman solvers/certificate solvers/driver "
         "solvers/episodic solvers/exact solvers/failures solvers/improvement solvers/linear "
         "solvers/long_run solvers/lookahead solvers/moments solvers/results solvers/structure "
-        "solvers/textbook solvers/band solvers/elimination",
+        "solvers/textbook solvers/band solvers/elimination solvers/threads",
         "tests/solvers",
         longest=3,
     ),
