@@ -38,10 +38,27 @@ def separate_states(case: Case, rng: Random) -> Case:
 
 
 def corridor(case: Case, rng: Random) -> Case:
-    """Quitting pays a little, and the far end much. Each round of improvement gains one state."""
+    """Quitting pays a little, and the far end much. Each round of improvement gains one state.
+
+    One state has a twin with the actions swapped. The round that gains both leaves the policy's
+    sum, and its count of each action, as they were.
+    """
     onward = [_to(state, 0.0) for state in range(1, CORRIDOR)] + [_to(CORRIDOR, 1000.0, True)]
     rows = [[_to(CORRIDOR, 10.0, True), go] for go in onward]
-    return _with_model(case, [*rows, _terminal(CORRIDOR)])
+    return _with_model(case, [*rows, _terminal(CORRIDOR), rows[CORRIDOR // 3][::-1]])
+
+
+def repeated_outcomes(case: Case, rng: Random) -> Case:
+    """As in FrozenLake's corners, the very same outcome is listed twice: side by side, or apart."""
+
+    def pair(state: int, action: int) -> tuple[Outcome, ...]:
+        stay = (0.25, state, 100.0 * rng.randint(1, 4), False)
+        end = (0.25, 2, 100.0 * rng.randint(5, 9), True)
+        onward = (0.25, 1 - state, 0.0, False)
+        twice, once = (stay, end) if action else (end, stay)
+        return (twice, once, onward, twice) if state else (twice, twice, once, onward)
+
+    return _with_model(case, [*([pair(s, 0), pair(s, 1)] for s in range(2)), _terminal(2)])
 
 
 def rare_outcomes(case: Case, rng: Random) -> Case:

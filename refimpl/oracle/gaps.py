@@ -77,6 +77,8 @@ def _out_of_reach(values: Diagnosis) -> Iterator[str]:
     yield f"a cap or a mistake that shows only beyond {', '.join(_extent(scope, cases))}"
     if scope.shape == "planner":
         yield "errors within 0.01/(1 - γ), which a stopping threshold of 0.01 may leave"
+        if scope.algorithm == "optimal-values" and any(case.gamma == 1 for case in cases):
+            yield "cycles that cost nothing at γ = 1, where a greedy policy may never end"
         if NEAR_ONE.name in groups:
             yield "a cap of its own on sweeps, above 3,000"
 

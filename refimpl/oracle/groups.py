@@ -237,6 +237,7 @@ SECOND = (
     LONG_ROLLOUTS,
     Group("ruinous costs", "gamma", f.PLANNERS, 1, gamma=(0.5,), design=designs.ruinous_costs),
     Group("rare outcomes", where=f.PLANNERS, count=1, design=designs.rare_outcomes),
+    Group("repeated outcomes", where=f.PLANNERS, count=1, design=designs.repeated_outcomes),
     Group("long chains", where=f.PLANNERS, count=1, gamma=(0.95,), design=designs.corridor),
     Group(SMALL_GAINS, "gamma", f.PLANNERS, 1, gamma=(0.125,), design=designs.small_gains),
     VERY_LONG,
