@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from refimpl import fast
 from refimpl.fast import flat, lists
-from refimpl.fast.records import Parts
+from refimpl.fast.records import Parts, is_plain
 from refimpl.fast.syntax import within
 
 LIMIT = 3
@@ -249,6 +249,23 @@ def test_loops_over_rows_of_one_length_are_written_out():
 
     assert [loops((0, n, 2 * n)) for n in (3, 11, 12)] == [1, 1, 2]  # max takes n - 1 turns
     assert loops((0, 2, 6)) == 2
+
+
+def test_only_offsets_are_taken_for_evenly_spaced():
+    @dataclass
+    class Columns:
+        first_pair: Sequence[int]
+        next_state: Sequence[int]
+        first_reward: list[float]
+
+    assert Parts(Columns([0, 2, 4], [0, 1, 2], [0.0, 3.0])).layout.gaps == (("first_pair", 2),)
+
+
+def test_a_class_that_inherits_a_foreign_method_is_not_plain(monkeypatch):
+    whole = program(cls=Beyond)
+    assert is_plain(whole, ["tests"])
+    monkeypatch.setattr(Program, "flags", deepcopy)
+    assert not is_plain(whole, ["tests"])
 
 
 def test_layouts_tell_apart_only_what_changes_the_code():
