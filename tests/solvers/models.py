@@ -5,8 +5,10 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
+from refimpl.errors import InputError
 from refimpl.mdp import MDP
 from refimpl.solvers.bellman import Bellman
+from refimpl.solvers.failures import IDLING
 
 TIED_REWARDS = st.sampled_from([0, 0, 0, 1, -1, -1, -2, 0.1])
 
@@ -69,3 +71,14 @@ def go(to, reward=0):
 
 def stop(reward=0):
     return [(1.0, 0, reward, True)]
+
+
+def assert_bound_holds(result, exactly, *arguments):
+    """Fractions see that idling beats a loss of any size; floats, only one beyond their bound."""
+    try:
+        exact = exactly(*arguments)
+    except InputError as error:
+        assert IDLING in str(error)
+        assert (np.abs(result.v) <= result.error_bound).any()
+    else:
+        assert true_error(result, exact) <= result.error_bound

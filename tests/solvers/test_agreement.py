@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from refimpl import solvers
 from refimpl.errors import InputError
 from refimpl.solvers import ToleranceError, as_fraction, evaluate_exactly, solve_exactly
-from tests.solvers.models import models, some_policy, true_error
+from tests.solvers.models import assert_bound_holds, models, some_policy, true_error
 
 OPTIMISERS = [
     solvers.solve,
@@ -106,7 +106,7 @@ def test_hard_numbers_give_a_true_bound_or_a_clear_error(mdp, epsilon, seed):
         except InputError as error:
             assert isinstance(error, ToleranceError) or mdp.gamma == 1
         else:
-            assert true_error(result, exactly(mdp, setting)) <= result.error_bound
+            assert_bound_holds(result, exactly, mdp, setting)
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

@@ -16,7 +16,7 @@ from refimpl.solvers.bellman import ROUNDOFF, Bellman
 from refimpl.solvers.certificate import bound_by_discount, bound_by_duration, least_drift
 from refimpl.solvers.driver import optimise
 from refimpl.solvers.improvement import from_scratch
-from tests.solvers.models import go, models, stop, true_error
+from tests.solvers.models import assert_bound_holds, go, models, stop
 
 
 def backup(table, gamma, v):
@@ -35,7 +35,7 @@ def test_wrong_values_get_a_bound_that_holds(mdp, epsilon, seed, power):
     except InputError:
         assert mdp.gamma == 1
     else:
-        assert true_error(solution, solve_exactly(mdp, epsilon)) <= solution.error_bound
+        assert_bound_holds(solution, solve_exactly, mdp, epsilon)
 
 
 @pytest.mark.parametrize("error", [0.5, -0.5])

@@ -21,7 +21,7 @@ from refimpl.solvers import (
 from refimpl.solvers.backup import Backup
 from refimpl.solvers.certificate import PLATEAU, ROUND_UP, bound_by_duration, bound_by_merging
 from refimpl.solvers.driver import optimise
-from tests.solvers.models import go, models, operator, stop, true_error
+from tests.solvers.models import assert_bound_holds, go, models, operator, stop, true_error
 
 
 def ladder(rungs, prize):
@@ -69,7 +69,18 @@ def test_the_bound_by_merging_holds_for_values_that_are_too_low(mdp, toll):
             solution = optimise(mdp, 0, 1e9, too_low)
         except InputError:
             return
-    assert true_error(solution, solve_exactly(mdp)) <= solution.error_bound
+    assert_bound_holds(solution, solve_exactly, mdp)
+
+
+def test_idling_is_refused_only_if_it_gains_more_than_the_bound():
+    def losing(loss):
+        return MDP.from_table([[go(0), stop(-loss)], [stop(1)]], 1)
+
+    with pytest.raises(InputError, match="for no reward"):
+        solve(losing(1e-9))
+    with pytest.raises(InputError, match="for no reward"):
+        solve_exactly(losing(1e-20))
+    assert_bound_holds(solve(losing(1e-20)), solve_exactly, losing(1e-20))
 
 
 def test_the_toll_shows_above_the_noise_of_every_state():
