@@ -85,8 +85,7 @@ class Guard:
         )
         if self._signals:
             handler = signal.signal(signal.SIGVTALRM, self._sample)
-            exits.callback(signal.signal, signal.SIGVTALRM, handler)
-            exits.callback(signal.signal, signal.SIGVTALRM, signal.SIG_IGN)  # drops a late tick
+            exits.callback(signal.signal, signal.SIGVTALRM, handler if callable(handler) else _drop)
             timer = signal.setitimer(signal.ITIMER_VIRTUAL, TICK, TICK)
             exits.callback(signal.setitimer, signal.ITIMER_VIRTUAL, *timer)
         finished = threading.Event()
@@ -172,6 +171,10 @@ class Guard:
                     )
                     if self._signals:  # wakes a call that sleeps or blocks
                         signal.pthread_kill(self._thread, signal.SIGVTALRM)
+
+
+def _drop(*_: object) -> None:
+    """Stays in place: a last tick may arrive late, and with no handler Python reports an error."""
 
 
 class _Sink(io.TextIOWrapper):

@@ -52,9 +52,19 @@ def test_global_state_is_restored():
         generators = random.getstate(), np.random.get_state()[1].tolist()
         return timer, generators, threading.active_count(), sys.stdin
 
+    earlier = signal.signal(signal.SIGVTALRM, lambda *_: None)
     before = state()
     refimpl.check(q_learning, "sarsa")
     assert state() == before
+    signal.signal(signal.SIGVTALRM, earlier)
+
+
+def test_a_tick_that_arrives_after_the_check_is_dropped():
+    signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+    with guard.Guard():
+        pass
+    assert callable(signal.getsignal(signal.SIGVTALRM))  # or the next line would end the process
+    signal.raise_signal(signal.SIGVTALRM)
 
 
 def test_the_same_seed_gives_the_same_report():
