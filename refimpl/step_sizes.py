@@ -20,7 +20,7 @@ class Schedule:
     scale: Any
     offset: Any = 0
     power: Any = 0
-    varies: bool = field(init=False, repr=False)
+    varies: bool = field(init=False, repr=False)  # a field, so that the flat loop can fold it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "varies", bool(self.power != 0))

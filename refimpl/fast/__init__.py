@@ -1,7 +1,7 @@
 """Speed from the same source.
 
 `flat` rewrites a method, with all that it calls, as one function of plain variables and lists.
-Python runs that about three times as fast, and numba can compile it. The arithmetic is untouched,
+Python runs that about twice as fast, and numba can compile it. The arithmetic is untouched,
 so the results are the same to the last bit.
 """
 

@@ -16,20 +16,9 @@ from refimpl import MDP, files, returns, solvers
 from refimpl.learners.approximation import estimate_mean
 from refimpl.problems import grid, random_mdp
 from refimpl.step_sizes import harmonic
+from tests.cli.test_check import AVERAGING
 
 LOOP = "docs/examples/first_bug.py:train"
-OWN_STEPS = """
-def train(env, episodes, gamma):
-    v, visits = [0.0] * env.observation_space.n, [0] * env.observation_space.n
-    for _ in range(episodes):
-        s, done = env.reset()[0], False
-        while not done:
-            z, r, terminated, truncated, _ = env.step(0)
-            visits[s] += 1
-            v[s] += 2 / (1 + visits[s]) * (r + (not terminated) * gamma * v[z] - v[s])
-            s, done = z, terminated or truncated
-    return v
-"""
 
 
 def on_models(states, folder):
@@ -112,7 +101,7 @@ def commands(folder):
     for student in range(20):
         shutil.copy(LOOP.partition(":")[0], folder / f"student{student}.py")
     yield f"refimpl check q-learning {folder}/student*.py:train"
-    (folder / "averaging.py").write_text(OWN_STEPS)
+    (folder / "averaging.py").write_text(AVERAGING.replace("STEP", "2 / (1 + visits[state])"))
     yield f"refimpl check td0 {folder}/averaging.py:train --convergence"
     yield "pytest -q docs/examples/pytest/test_td.py"
     yield f"refimpl vectors {folder}/vectors"

@@ -26,6 +26,7 @@ from refimpl.oracle.signature import name_of
 from refimpl.oracle.statistical.arena import Arena, NoTable, Reseeded, as_played
 from refimpl.oracle.statistical.claims import EPSILON, WINDOW, Claim
 from refimpl.oracle.statistical.wording import evidence, mistake_for
+from refimpl.solvers.bellman import require_model
 
 LEAST = 2**14  # steps before a pass, so that a step size with a small floor has reached it
 # Noise never fades faster than steps^-0.5. On the noisy probes a much steeper fall is only the way
@@ -67,8 +68,8 @@ def check_convergence(
         InputError: The candidate cannot be called, or its limit cannot be known.
     """
     require_count("seed", seed)
-    if not isinstance(mdp, MDP | None):
-        raise InputError(f"mdp must be an MDP, not {mdp!r}: see refimpl.problems.load")
+    if mdp is not None:
+        require_model(mdp)
     algorithm = algorithm_called(algorithm)
     claim = Claim.of(candidate, algorithm, epsilon, own_problem=mdp is not None)
     loop = converters.old_gym(candidate) if old_gym else candidate
