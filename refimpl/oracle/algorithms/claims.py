@@ -38,8 +38,8 @@ CLAIMS = {
 
 def claimed(name: str) -> list[str]:
     """The algorithms that the name may stand for. Most names claim none."""
-    found = (names for words, names in CLAIMS.items() if re.search(words, letters(name)))
-    return next(found, "").split()
+    plain = letters(name)
+    return next((names for words, names in CLAIMS.items() if re.search(words, plain)), "").split()
 
 
 def letters(name: str) -> str:

@@ -79,6 +79,7 @@ class Pupil:
         if self.agent and re.search(agents.KEEPS, bound.work.__name__) and not self.closes:
             self.closes = agents.hooks(self.agent[0], agents.LEARNS)[:1]
         self.episode: list[tuple[Any, ...]] = []
+        self.waits = "episode" in bound.taken()
 
         def observe(*items: Any, **step: Any) -> Any:
             with supplies.in_place():
@@ -116,10 +117,9 @@ class Pupil:
             getattr(self.agent[0], bound.primer)(step["state"])
         self.episode.append(tuple(step[field] for field in bound.fields))
         step |= {"transition": self.episode[-1], "episode": self.episode}
-        over, waits = step["terminated"] or step.get("truncated"), "episode" in bound.taken()
-        result = (
-            bound.call(bound.work, supplies, *self.agent, **step) if over or not waits else None
-        )
+        over = step["terminated"] or step.get("truncated")
+        due = over or not self.waits
+        result = bound.call(bound.work, supplies, *self.agent, **step) if due else None
         if "table" in bound.roles[bound.work].values() and result is not None:
             self._keep(result, step)
         if over:

@@ -52,9 +52,7 @@ def mistakes(found: Examination) -> list[Mistake]:
         if d.verdict != "fail" or d not in found.doubted
     ]
     named = {
-        fault.name: Mistake(
-            fault.name, fault.title, fault.fix, fault.page, form.detail, fault.assumption
-        )
+        fault.name: Mistake.of(fault, form.detail)
         for diagnosis in diagnoses
         for fault, form in diagnosis.slips
     }

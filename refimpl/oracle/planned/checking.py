@@ -229,10 +229,7 @@ def _objected(report: Report, objection: Objection, assumed: frozenset[str]) -> 
     )
     if fault := FAULTS.get(objection.fault or ""):
         needs = fault.assumption if verdict == "conditional" else None
-        report = replace(
-            report,
-            mistakes=(Mistake(fault.name, fault.title, fault.fix, fault.page, assumption=needs),),
-        )
+        report = replace(report, mistakes=(replace(Mistake.of(fault), assumption=needs),))
         if needs and needs in assumed:
             finding, verdict = replace(finding, verdict="pass"), "pass"
             return replace(report, findings=(finding,), mistakes=(), assumed=(needs,))

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import msgspec
 
 from refimpl.experience import Transition
 from refimpl.oracle.case import Case
+from refimpl.oracle.faults import Fault
 from refimpl.output import printable
 from refimpl.runner.statements import Place
 
@@ -50,6 +51,10 @@ class Mistake:
     page: str
     detail: str = ""
     assumption: str | None = None  # under which it is harmless
+
+    @classmethod
+    def of(cls, fault: Fault, detail: str = "") -> Self:
+        return cls(fault.name, fault.title, fault.fix, fault.page, detail, fault.assumption)
 
 
 @dataclass(frozen=True)

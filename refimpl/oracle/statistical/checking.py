@@ -77,9 +77,8 @@ def check_convergence(
         try:
             (limit, outcome), *rivals = _ranked(arena, limits, tolerance, seed, jobs)
         except Reseeded as stop:
-            fault = FAULTS["same-seed-every-episode"]
             findings.append(Finding(name, "fail", str(stop)))
-            mistakes.append(Mistake(fault.name, fault.title, fault.fix, fault.page))
+            mistakes.append(Mistake.of(FAULTS["same-seed-every-episode"]))
             break
         except NoTable as stop:
             findings.append(Finding(name, "inconclusive", unfit(str(stop))))

@@ -11,7 +11,7 @@ from refimpl.algorithms import ALGORITHMS, Trait, having
 from refimpl.errors import require_known
 from refimpl.oracle.assumptions import NO_TIME_LIMITS, assumptions_named
 from refimpl.oracle.faults import FAULTS
-from refimpl.oracle.report.report import Finding, Report, Verdict, gravity
+from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict, gravity
 from refimpl.oracle.watched import acting
 from refimpl.oracle.watched.limits import may_last, overruns, unmet_limits
 from refimpl.oracle.watched.naming import held_to_its_name, held_to_its_updates, held_to_its_visits
@@ -21,7 +21,6 @@ from refimpl.oracle.watched.verdicts import (
     NO_TERMINATION,
     Judged,
     judge,
-    mistake,
 )
 from refimpl.runner.source import Source, read_source
 from refimpl.runner.watch import Noise, Observation, Plan, observe
@@ -138,7 +137,7 @@ def _overran(report: Report) -> Report:
         report,
         verdict="conditional",
         findings=(Finding("episodes", "conditional", detail), *report.findings),
-        mistakes=(mistake(FAULTS["truncation-ignored"]),),
+        mistakes=(Mistake.of(FAULTS["truncation-ignored"]),),
     )
 
 
@@ -148,7 +147,7 @@ def _rounds(report: Report, seen: Observation) -> Report:
         report,
         verdict="fail",
         findings=(Finding("values", "fail", detail),),
-        mistakes=(mistake(FAULTS["integer-array"]),),
+        mistakes=(Mistake.of(FAULTS["integer-array"]),),
         location=seen.sites[seen.rounded[0]],
     )
 

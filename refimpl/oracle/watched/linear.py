@@ -82,10 +82,7 @@ def judge_linear(
         verdict, detail, fault = "pass", "Its updates are right under the assumptions.", None
     report = Report(verdict, name, "", "watched", findings=(Finding("values", verdict, detail),))
     if fault:
-        f = FAULTS[fault]
-        report = replace(
-            report, mistakes=(Mistake(f.name, f.title, f.fix, f.page, assumption=f.assumption),)
-        )
+        report = replace(report, mistakes=(Mistake.of(FAULTS[fault]),))
     (alpha, later, _), decay = fit.factors, fit.traces.decay
     active = max(len(move.x) for move in known)
     found = f"Seen: γ = {later / alpha:.4g}, and up to {active} active features"

@@ -9,8 +9,8 @@ from refimpl.algorithms import ALGORITHMS
 from refimpl.experience import episodes
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.faults import FAULTS
-from refimpl.oracle.report.report import Finding, Report
-from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged, mistake
+from refimpl.oracle.report.report import Finding, Mistake, Report
+from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged
 from refimpl.runner.source import Source
 from refimpl.runner.watch import Observation
 from refimpl.runner.watch.names import is_plainly, is_values, setting_named
@@ -78,7 +78,7 @@ def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> 
         report,
         verdict="fail",
         findings=(Finding("values", "fail", detail), *report.findings[1:]),
-        mistakes=(mistake(FAULTS["every-visit-as-first-visit"]),),
+        mistakes=(Mistake.of(FAULTS["every-visit-as-first-visit"]),),
         counterexample=None,
         location=run.place,
     )

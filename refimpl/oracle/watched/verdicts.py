@@ -258,7 +258,7 @@ def _faulty(
     report: Report, plain: Outcome, faults: list[Fault], story: Story, seen: Observation
 ) -> Report:
     verdict: Verdict = "conditional" if faults and all(f.assumption for f in faults) else "fail"
-    mistakes = sorted(map(mistake, faults), key=lambda each: bool(each.assumption))
+    mistakes = sorted(map(Mistake.of, faults), key=lambda each: bool(each.assumption))
     run, slip = plain.theory.run, plain.slips[0]
     sites = (c.site for t in range(slip.t, len(run.changes)) for c in run.changes[t] if c.learned)
     place = seen.sites[next(sites) if slip.site is None else slip.site]
@@ -279,10 +279,6 @@ def _faulty(
         counterexample=_example(plain, slip, story),
         location=place,
     )
-
-
-def mistake(fault: Fault) -> Mistake:
-    return Mistake(fault.name, fault.title, fault.fix, fault.page, assumption=fault.assumption)
 
 
 def _named(place: Place) -> str:
@@ -356,7 +352,7 @@ def _supported(
             location = place if acted.site is None else sites[acted.site]
             report = replace(report, location=location, counterexample=None)
         if fault := FAULTS.get(acted.fault):
-            mistakes.insert(0, mistake(fault))
+            mistakes.insert(0, Mistake.of(fault))
     findings += [*schedules.planning(theory.run), *schedules.endings(outcome)]
     findings += [*schedules.averaging(outcome), *schedules.forgetting(theory.run)]
     if findings[-1].verdict == "fail" and not report.location:
