@@ -13,7 +13,7 @@ from refimpl.oracle.report.report import Finding, Mistake, Report
 from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged
 from refimpl.runner.source import Source
 from refimpl.runner.watch import Observation
-from refimpl.runner.watch.names import is_plainly, is_values, setting_named
+from refimpl.runner.watch.rewrite import learns
 
 
 def held_to_its_name(report: Report, judged: list[Judged], source: Source) -> Report:
@@ -40,7 +40,7 @@ def held_to_its_updates(
     covered = {seen.sites.get(site) for each in judged for site in each.stretch.sites}
     ran = Counter(seen.sites[write.site] for table in seen.tables for write in table.writes)
     for statement in source.statements if report.passed else ():
-        for node in filter(_learns, ast.walk(statement.node)):
+        for node in filter(learns, ast.walk(statement.node)):
             place = statement.place._replace(line=getattr(node, "lineno", 0))
             if place not in covered and (seen.halted or ran[place] >= ENOUGH):
                 why = "were not reached in time" if not ran[place] else "match no steps"
@@ -51,17 +51,6 @@ def held_to_its_updates(
                 gap = f"The update at {place}: the program did not make it."
                 report = replace(report, unchecked=(*report.unchecked, gap))
     return report
-
-
-def _learns(node: ast.AST) -> bool:
-    """Whether it stores in a table of values something that a step size is part of."""
-    match node:
-        case ast.Assign([ast.Subscript(table)], value) | ast.AugAssign(
-            ast.Subscript(table), _, value
-        ):
-            words = filter(is_plainly, re.findall(r"\w+", ast.unparse(value)))
-            return is_values(ast.unparse(table)) and "alpha" in map(setting_named, words)
-    return False
 
 
 def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> Report:

@@ -42,7 +42,8 @@ class Outcome:
 
     Attributes:
         right: The changes that it explains, of those that are large enough to tell.
-        shared: The entries that both changed. `apart` are those that only one did.
+        shared: The entries that both changed. `apart` are those that only one did, unless the
+            program only mistook the action or took the next state for the state.
         stores: How often the rule stored a value. `writes` is the same for the program.
         draws: Of the next actions that were hidden (True) and that were taken in their place
             (False), how many were the best (1), the worst (-1) or neither (0).
@@ -123,7 +124,7 @@ class Replay:
             self._take(c for c in changes if not c.learned and (c.s, c.a) != step[:2])
             slips = self._learn(self.steps[self.t], learned)
             if learned:
-                self.outcome.writes += len(changes)
+                self.outcome.writes += 1 if self._is_near(learned) else len(changes)
                 self.outcome.stores += sum(stores for _, stores, _ in self.stored.values())
                 self._take(
                     Change(*entry, old, 0, False) for entry, (old, *_) in self.stored.items()
@@ -148,6 +149,12 @@ class Replay:
         due = self.unchecked > AHEAD and not self.t % AHEAD and any(self.run.changes[self.t :])
         changes = (abs(self._get(entry) - old) for entry, (old, *_) in self.stored.items())
         return due and any(change > TELLING * ROUNDING * self.scale for change in changes)
+
+    def _is_near(self, learned: dict[Entry, Change]) -> bool:
+        """Whether the step's own entry is due, and one row changes: its state's, or the next's."""
+        step, rows = self.run.transitions[self.t], {s for s, _ in learned}
+        due = self.stored.keys() == {step[:2]} and self.theory.spec.has(Trait.ONE_STEP)
+        return due and rows in ({step.state}, {step.next_state})
 
     def _learn(self, step: Transition | None, learned: dict[Entry, Change]) -> list[Slip]:
         """Apply the rule. If the step hides a choice, find one that gives what the program did."""
@@ -191,6 +198,7 @@ class Replay:
         slips, rate, current = [], self.theory.rate, self.run.transitions[self.t][:2]
         alpha, scaled = rate.at(self.run, self.t, self.visits[current]), self.theory.scales
         unknown = any(isnan(old) for old, _, _ in self.stored.values())
+        near = self._is_near(learned)
         for entry in self.stored.keys() | learned.keys():
             expected, change = self._get(entry), learned.get(entry)
             old, stores, t = self.stored.get(entry) or (expected, 0, self.t)
@@ -226,8 +234,9 @@ class Replay:
                 expected = old + self.number(alpha) * (expected - old)
             slack += ROUNDING * alpha * self.scale
             moves = abs(float(expected) - old) > slack
-            outcome.shared += moves and bool(change)
-            outcome.apart += moves != bool(change) and (moves or abs(received - old) > slack)
+            alone = moves != bool(change) and (moves or abs(received - old) > slack)
+            outcome.shared += moves and (near or bool(change))
+            outcome.apart += alone and not near
             if not abs(float(expected) - received) <= slack:
                 slips.append(Slip(t, entry, old, expected, received, site))
             elif abs(received - old) > TELLING * slack or (self.run.rounding and moves):

@@ -330,8 +330,8 @@ def _is_clean(outcome: Outcome) -> bool:
     return outcome.right > 0 and not outcome.slips
 
 
-def _merit(outcome: Outcome) -> tuple[bool, bool, int, int]:
-    return _is_clean(outcome), outcome.fits, outcome.right, -len(outcome.slips)
+def _merit(outcome: Outcome) -> tuple[bool, bool, int, int, bool]:
+    return _is_clean(outcome), outcome.fits, outcome.right, -len(outcome.slips), outcome.convicts
 
 
 def _has(trait: Trait, outcome: Outcome, wanted: Spec | None) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from refimpl.oracle.watched.episodes import Story
-from refimpl.runner.watch import names
 from refimpl.runner.watch.records import Key, Observation, Table, Write
 
 MOST_WRITES = 12_000  # of one run, once it has a few episodes
@@ -117,7 +116,7 @@ def _stretch(
         ends.append(max(updates[MOST_WRITES].time, enough) + 1)
     end = min(time for time in ends if time > first) - 1
     # Earlier episodes are its own too, back to the last sign of another run.
-    rivals = (other for other in seen.tables if names.is_values(other.name))
+    rivals = (other for other in seen.tables if other.holds_values)
     others = [w.time for other in rivals for w in other.writes[-1:] if w.time < first]
     earliest = max([table.after, *others, *(stop for stop in seen.stops if stop < first)])
     begin = bisect_right(episode, episode[earliest - 1]) if earliest else 0

@@ -71,13 +71,13 @@ def judge(
     covered = {
         time
         for stretch in found_all
-        if _is_values(stretch) and stretch.gradual
+        if stretch.table.holds_values and stretch.gradual
         for time in stretch.times
     }
     for stretch in (
-        s for s in found_all if (_is_values(s) and s.gradual) or covered.isdisjoint(s.times)
+        s for s in found_all if (s.table.holds_values and s.gradual) or covered.isdisjoint(s.times)
     ):
-        if not _is_values(stretch) and len(stretch.table.writes) < ENOUGH:
+        if not stretch.table.holds_values and len(stretch.table.writes) < ENOUGH:
             continue
         kind = _kind(stretch, story)
         settled = kind in judged and judged[kind].report.verdict != "inconclusive"
@@ -87,7 +87,7 @@ def judge(
         tries[method] += 1
         learns = stretch.gradual or stretch.recorded
         found = _judged(
-            stretch, story, seen, wanted, assumed, blames and (learns or _is_values(stretch))
+            stretch, story, seen, wanted, assumed, blames and (learns or stretch.table.holds_values)
         )
         told = found and found.explained and not found.scant
         if found and (learns or told or stretch.table.shares_rows):
@@ -102,7 +102,7 @@ def judge(
         or (
             each.outcome
             and each.outcome.right > 2 * len(each.outcome.slips)
-            and _is_values(each.stretch)
+            and each.stretch.table.holds_values
         )
         or not any(each.stretch.times[-1] in times for times in explained)
     ]
@@ -142,10 +142,6 @@ def _kind(stretch: Stretch, story: Story) -> object:
     )
 
 
-def _is_values(stretch: Stretch) -> bool:
-    return names.is_values(stretch.table.name)
-
-
 def _judged(
     stretch: Stretch,
     story: Story,
@@ -156,7 +152,7 @@ def _judged(
 ) -> Judged | None:
     place, name = seen.sites[max(stretch.sites)], stretch.table.name
     blank = Report("inconclusive", wanted or "unknown", "", "watched")
-    if stretch.table.shares_rows and _is_values(stretch):
+    if stretch.table.shares_rows and stretch.table.holds_values:
         detail = (
             f"The rows of `{name}` are one object, so an update of one state changes them all. "
             "Make a new row for each state: `[[0] * n for _ in range(m)]`, not `[[0] * n] * m`."
@@ -174,7 +170,7 @@ def _judged(
         return Judged(linear, place, stretch, fitted=True)
     if wanted in LINEAR or has_features(stretch):
         report = replace(blank, findings=(Finding("values", "inconclusive", UNREAD),))
-        named = _is_values(stretch) or names.WEIGHTS.fullmatch(name)
+        named = stretch.table.holds_values or names.WEIGHTS.fullmatch(name)
         return Judged(report, place, stretch) if named else None
     meant = wanted or next(iter(claimed(place.path.stem)), "")
     runs = readings(stretch, story)
@@ -194,10 +190,14 @@ def _judged(
         )
         detail = f"`{name}` changes at {place} as steps are taken, but {what}."
         report = replace(blank, findings=(Finding("values", "inconclusive", detail),))
-        return Judged(report, place, stretch) if _is_values(stretch) and stretch.gradual else None
+        return (
+            Judged(report, place, stretch)
+            if stretch.table.holds_values and stretch.gradual
+            else None
+        )
     outcome, plain = found
     sums = outcome.theory.spec.has(Trait.MONTE_CARLO)  # whose first values are those of a mean
-    if outcome.slips and not _is_values(stretch) and (sums or not outcome.right):
+    if outcome.slips and not stretch.table.holds_values and (sums or not outcome.right):
         return None
     theory = outcome.theory
     faults = [fault for form in theory.faults for fault in FAULTS.values() if form in fault.forms]

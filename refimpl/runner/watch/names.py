@@ -36,6 +36,9 @@ VALUES = _named(
     r".*(\b|_)(q|v|u)(s|sa|[0-9ab])?(\b|_).*|(.*\.)?q.*|.*(val|table|util|qt|q[a-z]?mat).*"
 )
 WEIGHTS = _named(r"(.*\.)?_?(w|\w*(weight|theta)\w*)")
+PARAMETERS = _named(
+    rf"{WEIGHTS.pattern}|.*\b(h|lrs?|\w*(pref|logit|actor|alpha|rate|param|log)\w*)"
+)
 STATE_VALUES = _named(r"(\w+\.)*_?(v|v_\w+|\w*state_?val\w*)")
 BOOKKEEPING = _named(
     r"(.*\.)?(?!q_|v_)(e|z|n|c|pi|\w*(reward|length|count|visit|return|sum|total|polic|prob|trace|elig"

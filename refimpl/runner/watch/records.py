@@ -119,6 +119,7 @@ class Table:
     """A collection of numbers that the program changes.
 
     Attributes:
+        holds_values: Its name says so, or a statement moves its entries by a step size.
         after: The last time before it appeared at which another was stored in, unlogged or by
             the same statement.
         final: Each entry as it was last.
@@ -131,6 +132,7 @@ class Table:
     """
 
     name: str
+    holds_values: bool = False
     after: int = 0
     writes: list[Write] = field(default_factory=list)
     final: dict[Key, float] = field(default_factory=dict)

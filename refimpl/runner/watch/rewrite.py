@@ -20,6 +20,23 @@ class Site(NamedTuple):
     line: int
     name: str
     results: tuple[str, ...] = ()
+    stores_values: bool = False
+
+
+def learns(node: ast.AST) -> bool:
+    """Whether it stores in a table of values something that a step size is part of."""
+    match node:
+        case ast.Assign([ast.Subscript() as entry], value) | ast.AugAssign(
+            ast.Subscript() as entry, _, value
+        ):
+            table, words = ast.unparse(entry).partition("[")[0], [*map(_last_name, ast.walk(value))]
+            sized = "alpha" in map(names.setting_named, words)
+            paid = any(map(names.REWARD.fullmatch, words))
+            other = names.PARAMETERS.fullmatch(table) or (
+                names.BOOKKEEPING.fullmatch(table) and not paid
+            )
+            return sized and (names.is_values(table) or not other)
+    return False
 
 
 class Rewriter(ast.NodeTransformer):
@@ -31,6 +48,12 @@ class Rewriter(ast.NodeTransformer):
         self.normal: set[str] = set()  # and a normal one
         self.catching = False  # the program itself may be waiting for an error here
         self.comparing = False
+        self.learning = False  # in a statement that `learns`
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.stmt):
+            self.learning = learns(node)
+        return super().visit(node)
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         """A simple statement that fails asks whether it may be passed over."""
@@ -191,7 +214,7 @@ class Rewriter(ast.NodeTransformer):
             via = ""
             if isinstance(root, ast.Attribute) and root.attr in FRAME_INDEXERS:
                 root, via = root.value, root.attr
-            if not names.BOOKKEEPING.fullmatch(text := ast.unparse(root)):
+            if not names.BOOKKEEPING.fullmatch(text := ast.unparse(root)) or self.learning:
                 node.value = self._hook("pen", node, text, root, ast.Constant(via), *keys)
         return node
 
@@ -206,7 +229,8 @@ class Rewriter(ast.NodeTransformer):
         *arguments: ast.expr,
         results: tuple[str, ...] = (),
     ) -> ast.Call:
-        self.sites.append(Site(self.filename, node.lineno, name, results))
+        values = self.learning or names.is_values(name)
+        self.sites.append(Site(self.filename, node.lineno, name, results, values))
         function = ast.Attribute(ast.Name(WATCHER, ast.Load()), method, ast.Load())
         call = ast.Call(function, [ast.Constant(len(self.sites) - 1), *arguments], [])
         return ast.copy_location(call, node)

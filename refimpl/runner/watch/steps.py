@@ -76,7 +76,7 @@ class Steps:
         self.last: tuple[Any, ...] = (None, None, None, None)  # its loop, lap, site and frame
 
     def call(self, site: int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        _, _, name, results = self.sites[site]
+        _, _, name, results, _ = self.sites[site]
         rank, outer, count = _rank(name), self.rank, len(self.seen.steps)
         if not rank:
             result = function(*args, **kwargs)
@@ -108,6 +108,8 @@ class Steps:
         if (paying := 1 if standard and rank == 3 else _reward_among(items, rank)) is None:
             if rank > 1 and action and any(results) and any(map(names.ACTION.fullmatch, given)):
                 self.moved = self.loops.position(), before, action, state, choice, flat(result)
+            return result
+        if isinstance(items[paying][1], Reward):  # it was only remembered, as by a model
             return result
         if state and self._repeats(state, action, items[paying][1]):
             last = self.seen.steps[-1]
@@ -187,7 +189,9 @@ class Steps:
         loop, lap = self.loops.position()
         again = loop is not self.last[0] and (self.plan.inline or site == self.last[2])
         resets = [result for name, result in self.reset if "reset" in name.lower()]
-        caller = tuple(each.f_lineno for each in callers(frame))[self.plan.inline :]
+        caller = tuple((f.f_code.co_filename, f.f_lineno) for f in callers(frame))[
+            self.plan.inline :
+        ]
         step = Step(caller, bool(resets) or not self.seen.steps, again)
         step.start = next(filter(None, [*(x for _, x in self.reset), *resets][::-1]), None)
         step.choice, self.choices.latest = self.choices.latest, None
@@ -206,7 +210,7 @@ class Steps:
 
     def _learned(self) -> bool:
         """Whether a table of values has changed since the last step."""
-        tables = (table for table in self.seen.tables if names.is_values(table.name))
+        tables = (table for table in self.seen.tables if table.holds_values)
         return any(len(self.seen.steps) in table.settings for table in tables)
 
     def _stays(self, step: Step) -> bool:

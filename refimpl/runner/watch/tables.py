@@ -50,7 +50,7 @@ class Tables:
         inner = getattr(root, via) if via else root
         for key in keys:
             inner = inner[key]
-        if not (found := self._table(site, root)) and is_values(self.sites[site].name):
+        if not (found := self._table(site, root)) and self.sites[site].stores_values:
             self.unlogged = len(self.seen.steps)
         self.used[site] = len(self.seen.steps)
         return Pen(self, site, *found, root, inner, keys) if found else inner
@@ -95,7 +95,7 @@ class Tables:
                 table.titles = _titles(frame)
                 owners = (title for title in table.titles if title[0] != "'")
                 table.method = (self.sites[site].line, *owners, *table.switches, *_modes(frame))
-        if is_values(table.name):
+        if table.holds_values:
             self.seen.method = table.method
 
     def retire(self, least: int, batches: bool = False) -> None:
@@ -119,7 +119,7 @@ class Tables:
             holds = isinstance(root, np.ndarray | dict | list) or is_frame(root)
             if not holds:
                 return None
-            row = "." in self.sites[site].name and is_values(self.sites[site].name)
+            row = "." in self.sites[site].name and self.sites[site].stores_values
             if self.made[site] >= (MOST_ROWS if row and _is_row(root) else MOST_TABLES):
                 return None
             owner, at, name = _owner(root, sys._getframe(2))
@@ -127,6 +127,10 @@ class Tables:
                 self._adopt(owner, self._copied(site, owner) or self._new(site, name), ())
             self.known[id(root)] = root, self.known[id(owner)][1], at
         _, table, at = self.known[id(root)]
+        if id(table) in self.retired and self.sites[site].stores_values and site not in self.used:
+            owner, table = self.objects[id(table)], self._renewed(site, table)
+            self._adopt(owner, table, ())
+        table.holds_values |= self.sites[site].stores_values
         self.latest[site] = table
         return None if id(table) in self.retired else (table, at)
 
@@ -135,8 +139,15 @@ class Tables:
         if site in self.latest and not self.latest[site].writes:  # a run with α = 0 came before
             self.unlogged = len(self.seen.steps)
         after = max(self.unlogged, self.used.get(site, 0))
-        self.seen.tables.append(table := Table(name or self.sites[site].name, after))
+        name = name or self.sites[site].name
+        self.seen.tables.append(table := Table(name, is_values(name), after))
         return table
+
+    def _renewed(self, site: int, old: Table) -> Table:
+        """Another statement goes on with a table whose run is over, which makes another run."""
+        new = self._new(site, old.name)
+        self.known |= {k: (x, new, at) for k, (x, table, at) in self.known.items() if table is old}
+        return new
 
     def _copied(self, site: int, root: Any) -> Table | None:
         """The table that this site changed last, if `root` is a copy of it."""
@@ -172,7 +183,7 @@ class Pen:
         old, whole = self.old or self._read(key)
         self.inner[key] = value
         new = self.root if whole else self.inner[key]
-        if isinstance(new, np.integer) and new != value and is_values(self.table.name):
+        if isinstance(new, np.integer) and new != value and self.table.holds_values:
             self.tables.seen.rounded.append(self.site)
         if not (isinstance(new, NUMBERS) and isinstance(old, NUMBERS) and new == old):
             at = self.at if whole else self.at + flat((*self.keys, key))
