@@ -209,10 +209,10 @@ def test_the_action_that_is_taken_must_follow_the_one_that_is_updated(given, ver
     assert watched("lake", ("step(action)", f"step({given})"), thorough=False).verdict == verdict
 
 
-@pytest.mark.parametrize(("limit", "verdict"), [(5, "conditional"), (10_000, "pass")])
-def test_stepping_past_a_time_limit_counts_only_if_its_own_problem_reaches_it(limit, verdict):
-    limited = ('-v1"', f'-v1", max_episode_steps={limit}')
-    assert watched("lake", limited, (" or truncated", "")).verdict == verdict
+def test_stepping_past_its_own_problems_time_limit_is_only_noted():
+    report = watched("lake", ('-v1"', '-v1", max_episode_steps=5'), (" or truncated", ""))
+    assert report.passed
+    assert "ignores `truncated`" in said(report)
 
 
 @pytest.mark.parametrize(("epsilon", "algorithm"), [("0.4", None), ("0.0001", "sarsa")])

@@ -48,7 +48,13 @@ def drivers(source: Source) -> Iterator[Source]:
     near = list(_importing(source))
     further = (each for other in near if not _runs(other) for each in _importing(other))
     scripts = {each.path: each for each in (*near, *further) if _runs(each)}
-    ranked = sorted(scripts.values(), key=lambda x: bool(re.search(UNLIKELY, x.path.stem)))
+    learners = {each.name for each in definitions(source)}
+
+    def doubts(script: Source) -> tuple[bool, bool]:
+        used = {name for statement in script.statements for name in statement.reads}
+        return learners.isdisjoint(used), bool(re.search(UNLIKELY, script.path.stem))
+
+    ranked = sorted(scripts.values(), key=doubts)
     for script in ranked[:MOST_DRIVERS]:
         yield script
         yield from filter(None, (recasting(script, each) for each in definitions(source)[:1]))

@@ -13,7 +13,7 @@ from refimpl.oracle.assumptions import NO_TIME_LIMITS, assumptions_named
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict, gravity
 from refimpl.oracle.watched import acting
-from refimpl.oracle.watched.limits import may_last, overruns, unmet_limits
+from refimpl.oracle.watched.limits import overruns, unmet_limits
 from refimpl.oracle.watched.naming import held_to_its_name, held_to_its_updates, held_to_its_visits
 from refimpl.oracle.watched.verdicts import (
     ENOUGH,
@@ -36,6 +36,7 @@ STORED_POLICY = re.compile(
     r"(pi|polic\w*)(\[[^]]*(,|]\[)[^]]*] *=| *=.*argmax\(.*axis)", re.IGNORECASE
 )
 HARMLESS_IF_SPARSE = (None, "maximum-starts-at-zero")
+OVERRUN = "It ignores `truncated`, so its episodes have no time limit."
 LONG_RUN = 8000  # steps, to reach what a short run did not
 NOISE = {
     Noise.ALL: "Noise was added to each reward, so that zeros hide no mistake.",
@@ -70,7 +71,7 @@ def check_watched(
     subject = read_source(within) if within else source
 
     def judged_in(seen: Observation, blames: bool = True) -> list[Judged]:
-        return judge(seen, algorithm, assumed, blames, within)
+        return judge(seen, algorithm, assumed, blames, within or _own(source, seen))
 
     seen = observe(source, plan)
     if seen.loose_rewards and len(seen.steps) < ENOUGH:
@@ -96,11 +97,12 @@ def check_watched(
             seen, judged, plan = other, cleared, replace(plan, noise=noise)
             if _is_good(report := _overall(subject, seen, judged, algorithm)):
                 break
-    if report.passed and report.algorithm in having(Trait.LINEAR):
-        # A terminal state's features often have no weight yet, which hides a missing mask.
+    linear = report.algorithm in having(Trait.LINEAR)
+    if report.passed and (linear or "continuous" in seen.meddling):
+        # A terminal state shares its features or its row, which a short run leaves at zero.
         other = observe(source, replace(plan, familiar_ends=True))
-        ended = _overall(subject, other, judge(other, report.algorithm, assumed), report.algorithm)
-        report = ended if ended.fault else report
+        ended = _overall(subject, other, judged_in(other, blames=linear), algorithm)
+        report = ended if ended.fault == "no-terminal-mask" or (linear and ended.fault) else report
     unchanged = replace(quiet, edges=False, steps=LONG_RUN, seconds=3)
     own = cache(lambda: observe(source, unchanged))
     if thorough and report.verdict == "conditional" and (unmet := unmet_limits(seen, judged, own)):
@@ -108,8 +110,7 @@ def check_watched(
         judged = _cleared(judged, judged_in(seen, blames=False), "conditional") or judged
         report = _overall(subject, seen, judged, algorithm)
     if report.passed and NO_TIME_LIMITS not in assumed and overruns(seen, judged):
-        lasts = not thorough or may_last(seen.meddling.get("cut", 0), own())
-        report = _overran(report) if lasts else report
+        report = replace(report, notes=(*report.notes, OVERRUN)) if thorough else _overran(report)
     if report.passed and _stopped_by_cut(seen):
         unseen = Finding("episodes", "inconclusive", "It stopped where an episode was cut short.")
         report = replace(report, verdict="inconclusive", findings=(unseen, *report.findings))
@@ -119,6 +120,13 @@ def check_watched(
     if thorough and report.verdict != "fail":
         notes[:0] = _starved(seen, judged, own)
     return replace(report, candidate=source.path.name, seed=seed, notes=tuple(notes))
+
+
+def _own(source: Source, seen: Observation) -> Path | None:
+    """The file itself, if it learns. A learner that it imports then only gives it a yardstick."""
+    writes = (write for table in seen.tables if table.learned for write in table.writes)
+    learns = any(seen.sites[write.site].path == source.path for write in writes if write.old)
+    return source.path if learns else None
 
 
 def _is_good(report: Report, bar: Verdict = "inconclusive") -> bool:

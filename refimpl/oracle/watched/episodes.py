@@ -39,10 +39,12 @@ def story_of(steps: Sequence[Step]) -> Story:
     holders = {
         caller: _holders(pairs[:: 1 + len(pairs) // SAMPLE]) for caller, pairs in by_caller.items()
     }
+    reached = {step.next_state for step in steps}  # a step that is given its state may jump about
+    told = sum(step.given in reached for step in steps if step.given) > 0.9 * len(steps)
     states: list[Key | None] = []
     episode, last = [0], list[bool]()
     for earlier, step, first in zip([None, *steps], steps, begins, strict=False):
-        state = _held(step, holders.get(step.caller, []))
+        state = _held(step, holders.get(step.caller, [])) or (step.given if told else None) or None
         if earlier is not None:
             known = state is not None and earlier.next_state is not None
             jumps = state != earlier.next_state if known else bool(earlier.terminated)

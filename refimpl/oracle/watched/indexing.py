@@ -159,7 +159,9 @@ def _fitted(visits: Sequence[Visit], guess: Guess, by_state: bool) -> Iterator[I
     votes = [(v.state, split(cell, axes)[0]) for v, cell in pairs if v.state is not None]
     row_of, agreement = _usual(votes)
     direct = sum(visit.written == [cell] for visit, cell in pairs) > 0.9 * len(pairs)
-    functions: list[Any] = [_shifted(votes), row_of.get if agreement > 0.8 else None]
+    shifted = _shifted(votes)
+    listed = agreement > 0.8 and not (shifted and all(shifted(s) == r for s, r in row_of.items()))
+    functions: list[Any] = [shifted, row_of.get if listed else None]
     told = [v.state for v, _ in pairs if v.state is not None and v.next_state is not None]
     if not any(functions) and len(set(told)) < len(told) / 2:
         return  # states recur, and the rows do not follow them

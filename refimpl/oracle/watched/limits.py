@@ -11,6 +11,7 @@ from refimpl.oracle.watched.verdicts import Judged
 from refimpl.runner.watch import Observation
 
 MARGIN = 10  # times the longest episode seen, which one may yet last where outcomes are random
+FIXED_MARGIN = 2  # the same where the policy stays as it is, so that long episodes are rare
 FEWEST = 30  # episodes, to say how long they are
 
 
@@ -24,11 +25,13 @@ def unmet_limits(
         for mistake in each.report.mistakes
         if each.outcome and mistake.assumption in (NO_TIME_LIMITS, WITHIN_CAPS)
     ]
-    met = {name for name, limit in needs if not limit or may_last(limit, unchanged())}
+    acts = any(each.outcome.theory.run.has_actions for each in judged if each.outcome)
+    margin = MARGIN if acts else FIXED_MARGIN
+    met = {name for name, limit in needs if not limit or _may_last(limit, unchanged(), margin)}
     return {name for name, _ in needs if name and name not in met}
 
 
-def may_last(limit: int, seen: Observation) -> bool:
+def _may_last(limit: int, seen: Observation, margin: int) -> bool:
     """Whether episodes like these may reach a limit in the course of training."""
     if not (steps := seen.steps) or any(step.truncated for step in steps):
         return True
@@ -37,7 +40,7 @@ def may_last(limit: int, seen: Observation) -> bool:
     paid_to_last = sum(step.own_reward > 0 for step in steps) > len(steps) / 2
     moves = zip(story.states, steps, strict=True)
     random = is_random(((state, step.action), step.next_state) for state, step in moves)
-    longest = max(lengths.values()) * (MARGIN if random else 1)
+    longest = max(lengths.values()) * (margin if random else 1)
     return paid_to_last or len(lengths) < FEWEST or longest >= limit
 
 

@@ -42,6 +42,8 @@ def held_to_its_updates(
     for statement in source.statements if report.passed else ():
         for node in filter(learns, ast.walk(statement.node)):
             place = statement.place._replace(line=getattr(node, "lineno", 0))
+            if not (ran[place] or "[" in ast.unparse(node).partition("=")[0]):
+                continue  # it may be a single number
             if place not in covered and (seen.halted or ran[place] >= ENOUGH):
                 why = "were not reached in time" if not ran[place] else "match no steps"
                 detail = f"It also learns at {place}, but those updates {why}."

@@ -31,7 +31,12 @@ def readings(stretch: Stretch, story: Story) -> list[Run]:
     named = [story.steps[time].named for time in stretch.times]
     if all(state for state, _ in named):  # which may already be the next state, so it comes last
         told = [v._replace(state=s, action=a) for v, (s, a) in zip(visits, named, strict=True)]
-        found += [index for index in indexes(told, by_state)[:1] if index not in found]
+        late = [  # and then it names the state of the next step
+            v._replace(state=u.state if u.episode == v.episode else None, next_state=v.state)
+            for u, v in pairwise([told[0]._replace(state=None), *told])
+        ]
+        for each in (told, late):
+            found += [index for index in indexes(each, by_state)[:1] if index not in found]
     runs = []
     for index in _layered(visits) + found:
         numbered = [

@@ -269,9 +269,10 @@ class Search:
         """A free α may not excuse rare slips of a known one, nor stand in for a named one."""
         if not outcome.theory.rate.free:
             return True
-        alphas = [alpha for *_, alpha in outcome.alphas]
+        firsts = {entry: t for t, entry, _ in outcome.alphas[::-1]}  # where 1/N is constant too
+        alphas = [alpha for t, entry, alpha in outcome.alphas if t != firsts[entry]]
         usual = [isclose(alpha, alphas[0], rel_tol=0.01) for alpha in alphas]
-        steady = sum(usual) > 0.9 * len(usual)
+        steady = sum(usual) > 0.9 * len(usual) > 2 * PATIENCE
         lapses = steady and usual != sorted(usual, reverse=True)
         named = [rate for rate in settings.claims(self.named["alpha"]) if rate.kind == "constant"]
         slipped = exact.slips[0].t if exact.slips else 0

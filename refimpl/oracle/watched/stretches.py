@@ -14,7 +14,7 @@ FEW_EPISODES = 3
 FEWEST_ROWS = 5  # fewer may be the tables of learners that run side by side
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stretch:
     """A table, with the numbers of the steps that it learned from.
 

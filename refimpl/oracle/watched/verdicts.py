@@ -22,6 +22,7 @@ from refimpl.oracle.watched.replay import Outcome, Replay, Slip
 from refimpl.oracle.watched.runs import DOUBLE, DYNA, UNKNOWN, Run
 from refimpl.oracle.watched.search import Search
 from refimpl.oracle.watched.stretches import Stretch, stretches
+from refimpl.runner.isolation import time_spent
 from refimpl.runner.statements import Place
 from refimpl.runner.watch import Observation, names
 from refimpl.runner.watch.records import Table
@@ -30,6 +31,7 @@ ENOUGH = 30  # right updates, below which a pass would rest on too little
 NO_TERMINATION = "Terminations: none was reached."
 NO_SHORT_EPISODE = "Episodes shorter than n: none was."
 CONFUSED = ("sarsa", "q-learning", "mc-every-visit")  # what a slip turns another algorithm into
+LATE = 0.4  # of the time limit, after which no further run is judged
 MOST_RUNS = 24
 MOST_TRIES = 4  # of the runs of one method
 
@@ -68,15 +70,12 @@ def judge(
     found_all = [
         s for s in stretches(seen, story) if within in (None, seen.sites[max(s.sites)].path)
     ]
-    covered = {
-        time
-        for stretch in found_all
-        if stretch.table.holds_values and stretch.gradual
-        for time in stretch.times
-    }
-    for stretch in (
-        s for s in found_all if (s.table.holds_values and s.gradual) or covered.isdisjoint(s.times)
-    ):
+    learners = [s for s in found_all if s.table.learned or (s.table.holds_values and s.gradual)]
+    covered = {time for stretch in learners for time in stretch.times}
+    for stretch in (s for s in found_all if s in learners or covered.isdisjoint(s.times)):
+        if time_spent() > LATE:
+            seen.halted = True
+            break
         if not stretch.table.holds_values and len(stretch.table.writes) < ENOUGH:
             continue
         kind = _kind(stretch, story)
@@ -85,7 +84,7 @@ def judge(
         if settled or tries[method] >= MOST_TRIES or tries.total() >= MOST_RUNS:
             continue
         tries[method] += 1
-        learns = stretch.gradual or stretch.recorded
+        learns = stretch.gradual or stretch.recorded or stretch.table.learned
         found = _judged(
             stretch, story, seen, wanted, assumed, blames and (learns or stretch.table.holds_values)
         )
@@ -227,6 +226,9 @@ def _judged(
         report = _faulty(report, plain, undeclared, story, seen)
     if not outcome.slips and report.verdict != "fail":
         report = _supported(report, outcome, search, place, seen.sites)
+    callers = {story.steps[time].caller for time in stretch.times}
+    if meant == DYNA and report.algorithm == "q-learning" and len(callers) > 1:
+        report = replace(report, algorithm=DYNA)  # it plans with the environment as its model
     if (
         claims
         and not outcome.slips

@@ -60,6 +60,8 @@ class Edges:
     def _cut(self, env: Any, outcome: Any) -> Any:
         """Now and then, let the time limit strike early, unless the loop has a lower cap."""
         state, reward, terminated, truncated, info = outcome
+        if terminated and isinstance(env.observation_space, gymnasium.spaces.Box):
+            self.loops.seen.meddling["continuous"] = True
         if terminated and self.familiar_ends and self.recent:
             self.loops.seen.meddling["familiar"] = True
             return self.recent[-1], *outcome[1:]

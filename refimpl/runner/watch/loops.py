@@ -2,8 +2,9 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from time import process_time
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ LONGEST = 6000  # steps, to which a run may be stretched
 LOOK_EVERY = 64  # laps of a loop that takes no steps
 IDLE = 5  # times fewer steps for a loop that learns nothing after one that did, or only repeats
 REPEATS = 2  # runs of one method, after which the rest are brief
+SWEEP = 120  # values of a setting; more are a schedule
 RUNS = 4  # of a loop over runs, which may each be another algorithm
 
 
@@ -39,6 +41,20 @@ class Loops:
 
     def loop(self) -> "Loop":
         return Loop(self, len(self.seen.steps), len(self.seen.stops), self.seen.written)
+
+    def each(self, _: int, items: Iterable[Any]) -> Iterator[Any]:
+        """The items of a loop that is no statement, until enough has been seen."""
+        with self.loop() as loop:
+            for item in loop.over(items, False):
+                if loop.enough():
+                    return
+                yield item
+
+    def sweep(self, _: int, values: Iterable[Any]) -> Iterable[Any]:
+        """The values of a setting, from a third of the way. The first is often 0."""
+        first = list(islice(rest := iter(values), SWEEP))
+        k = (len(first) + 1) // 3 * (len(first) < SWEEP)
+        return chain(first[k:], first[:k], rest)
 
     def excused(self) -> bool:
         """Whether to pass over the error that is being handled.

@@ -11,17 +11,19 @@ def _named(pattern: str) -> re.Pattern[str]:
 STEP = _named(r".*step(_\w+)?")
 MOVE = _named(
     r"_*(\w+_)?(move|transition|act|interact|advance|observe|feedback|sample|play)(_?\w+)?"
-    r"|_*(take|do|perform|execute|apply|make)_?action|\w*ne?xt_?(state|pos)\w*"
+    r"|_*(take|do|perform|execute|apply|make)_?action|\w*(ne?xt|new)_?(state|pos)\w*"
 )
 RESET = _named(r"\w*(reset|start|new_?game|init)\w*")
 ACTION = _named(r"a|a_?\w|act|\w*(action|move|direction)\w*")
 STATE = _named(r"n?s|s_?\w?|(\w+_)?s|\w*(state|pos|position|loc|location)(_(?!.*rew)\w+|\d)?_?")
 TALLY = r"(?!\w*(tot|sum|cum|ep|all|avg|mean|best|max|min|hist|list|run|rewards|size|space))"
 REWARD = _named(rf"r|r_?[t12]|r_\w+|_r|next_r|rwd|{TALLY}\w*(rew|recomp)\w*")
+SCORE = _named(r"\w*(score|payoff|gain)")  # which is a reward where it comes with a state
 PAYMENT = _named(r"r|\w*(reward|cost)\w*")
 SHAPING = _named(rf"{TALLY}(?!\w*disc)\w*(reward|shap(e_|ed|ing))\w*")
 PRICES = re.compile(r"R|r|(?i:rewards?(_?(table|mat\w*|map|grid))?|r_(table|mat\w*))")
 PLAIN_REWARD = _named(r"(next_|step_)?reward")
+REWARDS = _named(r"r|rs|(ep\w*_)?rew(ard)?s?(_?(list|hist\w*|buffer|seq\w*|traj\w*))?")
 PLAIN_STATES = ("state", "current_state", "cur_state", "s", "pos", "position")
 PLAIN_ACTIONS = ("action", "current_action", "a", "act")
 UNIFORM = _named(r"rand|random\w*|uniform|rand(int|range)")
@@ -35,10 +37,9 @@ FLAG = _named(r"\w*(done|termin|finish|over|end|trunc)\w*")
 VALUES = _named(
     r".*(\b|_)(q|v|u)(s|sa|[0-9ab])?(\b|_).*|(.*\.)?q.*|.*(val|table|util|qt|q[a-z]?mat).*"
 )
-WEIGHTS = _named(r"(.*\.)?_?(w|\w*(weight|theta)\w*)")
-PARAMETERS = _named(
-    rf"{WEIGHTS.pattern}|.*\b(h|lrs?|\w*(pref|logit|actor|alpha|rate|param|log)\w*)"
-)
+WEIGHTS = _named(r"(.*\.)?_?(w(_\w+)?|\w*(weight|theta)\w*)")
+PREFERENCES = _named(r".*\b(h|\w*(pref|logit|actor|param)\w*)")
+ASIDE = _named(r".*\b(lrs?|\w*(alpha|rate|log|delta|update|change)\w*)")  # what α is also part of
 STATE_VALUES = _named(r"(\w+\.)*_?(v|v_\w+|\w*state_?val\w*)")
 BOOKKEEPING = _named(
     r"(.*\.)?(?!q_|v_)(e|z|n|c|pi|\w*(reward|length|count|visit|return|sum|total|polic|prob|trace|elig"
@@ -54,13 +55,15 @@ SETTINGS = {
     "n": _named(r"_?n|n_?steps?|(num_)?steps?(_n|_num)?"),
 }
 PLAIN_SETTING = _named(r"\w*(gamma|discount|alpha|learning_?rate|epsilon|lambd|lmbd)\w*|lr|eps|lam")
+SWEPT = _named(rf"{SETTINGS['alpha'].pattern}|{SETTINGS['lam'].pattern}|\w*planning\w*")
 SCHEDULING = _named(r"(?!trace)\w*(decay|min|max|start|end|final|init|list|steps)\w*")
 
 
 @cache
-def is_values(name: str) -> bool:
-    """Whether a table of this name is likely to hold values."""
-    return bool(VALUES.fullmatch(name))
+def is_values(name: str, learned: bool = False) -> bool:
+    """Whether a table of this name, which may be `learned` by a step size, likely holds values."""
+    other = WEIGHTS.fullmatch(name) or PREFERENCES.fullmatch(name)
+    return bool(VALUES.fullmatch(name) or (learned and not other))
 
 
 def is_plainly(name: str) -> bool:

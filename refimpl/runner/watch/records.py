@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from refimpl.runner.statements import Place
+from refimpl.runner.watch.names import is_values
 
 Key = tuple[Hashable, ...]  # a state, an action or an index, flattened into plain values
 
@@ -119,7 +120,7 @@ class Table:
     """A collection of numbers that the program changes.
 
     Attributes:
-        holds_values: Its name says so, or a statement moves its entries by a step size.
+        learned: A statement moves its entries by a step size.
         after: The last time before it appeared at which another was stored in, unlogged or by
             the same statement.
         final: Each entry as it was last.
@@ -132,7 +133,7 @@ class Table:
     """
 
     name: str
-    holds_values: bool = False
+    learned: bool = False
     after: int = 0
     writes: list[Write] = field(default_factory=list)
     final: dict[Key, float] = field(default_factory=dict)
@@ -142,6 +143,10 @@ class Table:
     titles: list[str] = field(default_factory=list)
     method: Key = ()
     shares_rows: bool = False
+
+    @property
+    def holds_values(self) -> bool:
+        return is_values(self.name, self.learned)
 
 
 @dataclass

@@ -20,23 +20,26 @@ class Site(NamedTuple):
     line: int
     name: str
     results: tuple[str, ...] = ()
-    stores_values: bool = False
+    learns: bool = False
+
+    @property
+    def stores_values(self) -> bool:
+        return names.is_values(self.name, self.learns)
 
 
 def learns(node: ast.AST) -> bool:
-    """Whether it stores in a table of values something that a step size is part of."""
+    """Whether it changes a table or weights by something that a step size is part of."""
     match node:
-        case ast.Assign([ast.Subscript() as entry], value) | ast.AugAssign(
-            ast.Subscript() as entry, _, value
-        ):
-            table, words = ast.unparse(entry).partition("[")[0], [*map(_last_name, ast.walk(value))]
-            sized = "alpha" in map(names.setting_named, words)
-            paid = any(map(names.REWARD.fullmatch, words))
-            other = names.PARAMETERS.fullmatch(table) or (
-                names.BOOKKEEPING.fullmatch(table) and not paid
-            )
-            return sized and (names.is_values(table) or not other)
-    return False
+        case ast.Assign([ast.Subscript() as target], value) | ast.AugAssign(target, _, value):
+            pass
+        case ast.Assign([target], value) if _text(target) in _read_by(value) - {""}:
+            pass
+        case _:
+            return False
+    table, words = ast.unparse(target).partition("[")[0], [*map(_last_name, ast.walk(value))]
+    paid = any(map(names.REWARD.fullmatch, words))
+    aside = names.ASIDE.fullmatch(table) or (names.BOOKKEEPING.fullmatch(table) and not paid)
+    return "alpha" in map(names.setting_named, words) and (names.is_values(table) or not aside)
 
 
 class Rewriter(ast.NodeTransformer):
@@ -71,6 +74,8 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         name = f"__loop_{node.lineno}__"
         if isinstance(node, ast.For):
+            if _is_sweep(node):
+                node.iter = self._hook("sweep", node, "", node.iter)
             over = ast.Attribute(ast.Name(name, ast.Load()), "over", ast.Load())
             node.iter = ast.copy_location(
                 ast.Call(over, [node.iter, ast.Constant(whole)], []), node.iter
@@ -84,9 +89,23 @@ class Rewriter(ast.NodeTransformer):
 
     visit_While = visit_For
 
+    def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
+        """`[train() for _ in range(runs)]` is a loop too."""
+        first = node.generators[0]
+        repeats = isinstance(node.elt, ast.Call) and "range" in callees([first.iter])
+        repeats &= ast.unparse(first.target) not in map(_text, ast.walk(node.elt))
+        self.generic_visit(node)
+        if repeats:
+            first.iter = self._hook("each", node, "", first.iter)
+        return node
+
     def visit_Call(self, node: ast.Call, results: tuple[str, ...] = ()) -> ast.expr:
         self.generic_visit(node)
         name = _last_name(node.func)
+        if name == "append" and _is_appended_reward(node):
+            node.args[0] = self._hook("reward", node, "reward", node.args[0])
+        if len(results) > 1 and any(map(names.STATE.fullmatch, results)):
+            results = tuple("reward" if names.SCORE.fullmatch(x) else x for x in results)
         rewarded = any(map(names.REWARD.fullmatch, results)) and (len(results) > 1 or node.args)
         if name == "binomial" and len(node.args) == 2 and ast.unparse(node.args[0]) == "1":
             node.args[1] = self._with_epsilon(node.args[1], _is_about_epsilon(node.args[1]))
@@ -116,7 +135,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         target, value = node.targets[0], node.value
         text = ast.unparse(target)
-        rebinds = isinstance(value, ast.BinOp | ast.Call) and text in map(_text, ast.walk(value))
+        rebinds = isinstance(value, ast.BinOp | ast.Call) and text in _read_by(value)
         shaped = isinstance(value, ast.Call) and names.SHAPING.fullmatch(_last_name(value.func))
         if self._is_random(value) and _last_name(target):
             self.drawn.add(_last_name(target))
@@ -229,11 +248,33 @@ class Rewriter(ast.NodeTransformer):
         *arguments: ast.expr,
         results: tuple[str, ...] = (),
     ) -> ast.Call:
-        values = self.learning or names.is_values(name)
-        self.sites.append(Site(self.filename, node.lineno, name, results, values))
+        self.sites.append(Site(self.filename, node.lineno, name, results, self.learning))
         function = ast.Attribute(ast.Name(WATCHER, ast.Load()), method, ast.Load())
         call = ast.Call(function, [ast.Constant(len(self.sites) - 1), *arguments], [])
         return ast.copy_location(call, node)
+
+
+def _is_sweep(loop: ast.For) -> bool:
+    """Whether it tries one α, λ or amount of planning after another."""
+    match loop.iter:
+        case ast.Call(ast.Name("range"), [ast.Call(ast.Name("len"), [values])]):
+            return bool(names.SWEPT.fullmatch(_last_name(values)))
+        case ast.Call(ast.Name("range")):
+            return False
+    return any(names.SWEPT.fullmatch(_last_name(part)) for part in ast.walk(loop.target))
+
+
+def _is_appended_reward(call: ast.Call) -> bool:
+    """`rewards.append(-1)` sets a reward as `reward = -1` does."""
+    listed = names.REWARDS.fullmatch(_last_name(getattr(call.func, "value", call)))
+    return bool(listed and call.args) and isinstance(call.args[0], ast.Constant | ast.UnaryOp)
+
+
+def _read_by(value: ast.expr) -> set[str]:
+    """The variables that it reads, other than those of its own comprehensions and lambdas."""
+    parts = list(ast.walk(value))
+    own = {_text(x) for x in parts if isinstance(getattr(x, "ctx", None), ast.Store)}
+    return set(map(_text, parts)) - own - {x.arg for x in parts if isinstance(x, ast.arg)}
 
 
 def _is_normal(node: ast.expr) -> bool:

@@ -19,6 +19,7 @@ from refimpl.runner.source import Source, locate
 from refimpl.runner.watch import names
 from refimpl.runner.watch.edges import Edges
 from refimpl.runner.watch.loops import Halt, Loops
+from refimpl.runner.watch.pools import serialise_pools
 from refimpl.runner.watch.records import Observation, Plan
 from refimpl.runner.watch.rewrite import WATCHER, Rewriter, Site
 from refimpl.runner.watch.steps import Steps
@@ -89,12 +90,13 @@ class Session:
             (self.tables, ("pen", "mark", "rebound", "keep", "compare")),
             (self.steps.choices, ("epsilon", "coin", "toss", "best", "draw")),
             (self.steps, ("call", "reward", "price", "target")),
-            (self.loops, ("loop", "excused")),
+            (self.loops, ("loop", "each", "sweep", "excused")),
         )
         hooks = {name: getattr(owner, name) for owner, methods in offered for name in methods}
         vars(builtins)[WATCHER] = SimpleNamespace(**hooks)
         random = Random(self.plan.seed + 1)
         vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for unseeded generators
+        serialise_pools(self.loops)
         if self.plan.edges:
             Edges(self.loops, random, self.plan.familiar_ends).install()
 

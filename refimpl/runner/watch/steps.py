@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from enum import Enum
 from functools import cache
 from random import Random
@@ -107,7 +108,9 @@ class Steps:
         standard = len(items) > 3 and not (code and is_users(code.co_filename))
         if (paying := 1 if standard and rank == 3 else _reward_among(items, rank)) is None:
             if rank > 1 and action and any(results) and any(map(names.ACTION.fullmatch, given)):
-                self.moved = self.loops.position(), before, action, state, choice, flat(result)
+                lap = self.loops.position()
+                alone = not self.moved or self.moved[0] != lap
+                self.moved = lap, alone, before, action, state, choice, flat(result)
             return result
         if isinstance(items[paying][1], Reward):  # it was only remembered, as by a model
             return result
@@ -119,6 +122,7 @@ class Steps:
         _read_outcome(step, [item for k, item in enumerate(items) if k != paying])
         if step.next_state is None:
             step.named = named
+            self._join_move(step)
         return _replaced(result, paying, self._pay(step, items[paying][1]))
 
     def reward(self, site: int, value: Any) -> Any:
@@ -139,6 +143,7 @@ class Steps:
                 self.seen.steps.pop()  # it was only the `reward = 0` before an episode's loop
             step = self._begin(site, frame)
             step.named = _named(frame)
+            self._join_move(step)
             return self._pay(step, value)
         elif plain:
             return self._loose(value)
@@ -170,11 +175,16 @@ class Steps:
             return value
         if not self.plan.inline:
             return self._loose(value)
-        self.moved = None
-        tossed, step = self.choices.latest, self._begin(site, sys._getframe(1))
-        _, step.before, step.action, step.given, step.choice, step.next_state = moved
-        self.choices.latest = None if tossed is step.choice else tossed  # Sarsa's next action
+        self._join_move(step := self._begin(site, sys._getframe(1)))
+        step.next_state = moved[-1]
         return self._pay(step, value)
+
+    def _join_move(self, step: Step) -> None:
+        """A reward belongs to the one move that came before it in the same lap."""
+        moved, self.moved, tossed = self.moved, None, step.choice
+        if moved and moved[0] == self.loops.position() and moved[1]:
+            step.before, step.action, step.given, step.choice = moved[2:-1]
+            self.choices.latest = None if tossed is step.choice else tossed  # Sarsa's next action
 
     def _loose(self, value: Any) -> Any:
         """A reward outside any step. After many, it is time to watch in the other way."""
@@ -230,11 +240,15 @@ class Steps:
             step.reward = (own or 1) * self.random.uniform(0.5, 1.5)
         if step.reward == own:
             return value
-        return Reward.of(step.reward, value if isinstance(value, Enum) else own)
+        if isinstance(value, (Enum, *NUMBERS)):
+            return Reward.of(step.reward, value if isinstance(value, Enum) else own)
+        (boxed := copy(value)).value = Reward.of(step.reward, own)
+        return boxed
 
 
 def _number(value: Any) -> Any:
-    return value.value if isinstance(value, Enum) else value
+    """A reward may be the member of an enum, or an object that holds only its value."""
+    return value.value if isinstance(value, Enum) or [*attributes(value)] == ["value"] else value
 
 
 @cache
@@ -325,6 +339,8 @@ def _read_outcome(step: Step, items: list[tuple[str, Any]]) -> None:
     if rest and not flags:  # a state may say so itself
         own = attributes(rest[0]).items()
         flags = [bool(x) for name, x in own if names.FLAG.fullmatch(name) and _is_flag(name, x)][:1]
+    if rest and rest[0] is None and not flags:  # there is no next state
+        flags = [True]
     if flags:
         cut = any(isinstance(info, dict) and info.get("TimeLimit.truncated") for info in rest)
         step.terminated, step.truncated = flags[0] and not cut, cut or any(flags[1:2])

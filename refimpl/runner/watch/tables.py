@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from refimpl.runner.watch.names import FLAG, METHOD, is_values, setting_named
+from refimpl.runner.watch.names import FLAG, METHOD, setting_named
 from refimpl.runner.watch.records import Key, Observation, Table, Write
 from refimpl.runner.watch.rewrite import Site
 from refimpl.runner.watch.values import (
@@ -130,7 +130,7 @@ class Tables:
         if id(table) in self.retired and self.sites[site].stores_values and site not in self.used:
             owner, table = self.objects[id(table)], self._renewed(site, table)
             self._adopt(owner, table, ())
-        table.holds_values |= self.sites[site].stores_values
+        table.learned |= self.sites[site].learns
         self.latest[site] = table
         return None if id(table) in self.retired else (table, at)
 
@@ -139,8 +139,7 @@ class Tables:
         if site in self.latest and not self.latest[site].writes:  # a run with α = 0 came before
             self.unlogged = len(self.seen.steps)
         after = max(self.unlogged, self.used.get(site, 0))
-        name = name or self.sites[site].name
-        self.seen.tables.append(table := Table(name, is_values(name), after))
+        self.seen.tables.append(table := Table(name or self.sites[site].name, after=after))
         return table
 
     def _renewed(self, site: int, old: Table) -> Table:
