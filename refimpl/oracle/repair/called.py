@@ -76,6 +76,7 @@ def _trace(trial: Trial, run: Run, report: Report, draft: Draft) -> Trace:
         if not trial.guard.timed_out:
             with uncompiled(), trace.recording():
                 harness_of(run.given).run(trial.caller, run.given, guard)
+    trace.unlooped.clear()  # the problem is ours, and so are the loops around its calls
     return trace
 
 

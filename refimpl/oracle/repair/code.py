@@ -81,6 +81,10 @@ class Code:
         while node in self.parents:
             yield (node := self.parents[node])
 
+    def is_looped(self, node: Any) -> bool:
+        """Whether it is a loop, or stands in one."""
+        return any(isinstance(each, LOOPS) for each in (node, *self.around(node)))
+
     def scope_of(self, node: ast.AST) -> ast.FunctionDef | ast.Module:
         return next(outer for outer in self.around(node) if isinstance(outer, SCOPES))
 
@@ -139,6 +143,14 @@ def reads(statement: ast.stmt) -> list[str]:
     nodes = (node for node in parts(statement) if node not in filled)
     named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute))
     return [ast.unparse(n) for n in named if isinstance(n.ctx, ast.Load) and is_variable(n)]
+
+
+@lru_cache(maxsize=64)
+def locals_of(scope: ast.FunctionDef | ast.Module) -> set[str]:
+    nodes = list(ast.walk(scope)) if isinstance(scope, ast.FunctionDef) else []
+    stored = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    shared = (name for node in nodes if isinstance(node, ast.Global) for name in node.names)
+    return {*stored, *(node.arg for node in nodes if isinstance(node, ast.arg))} - {*shared}
 
 
 def uses(node: ast.AST) -> set[str]:

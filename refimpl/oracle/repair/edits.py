@@ -1,18 +1,20 @@
 """The drafts that are one edit away from a traced run's code, the likeliest first."""
 
 import ast
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from heapq import nsmallest
 from itertools import combinations, product
+from math import log, prod
 from operator import itemgetter
 from typing import NamedTuple
 
 from refimpl.oracle.repair import expressions, statements
 from refimpl.oracle.repair.blame import distances
-from refimpl.oracle.repair.code import Code, Draft, last_line, uses
+from refimpl.oracle.repair.code import Code, Draft, last_line, locals_of, parts, targets, uses
 from refimpl.oracle.repair.idioms import role
 from refimpl.oracle.repair.scope import Edit, Scope
 from refimpl.oracle.repair.tracing import Trace, Visit
@@ -20,19 +22,22 @@ from refimpl.runner.watch.names import is_plainly
 
 Placed = tuple[ast.stmt, Edit]
 
-STEP, FARTHEST = 0.25, 1.25  # the cost of each link from a statement to the suspect, and its cap
-UNRELATED, RARE = 3.5, 0.7  # the second for a statement that never ran, or sets a script up
+STEP, FARTHEST = 0.45, 2.25  # the cost of each link from a statement to the suspect, and its cap
+UNRELATED, RARE = 3.5, 1.0  # the second for a statement that never ran, or sets a script up
+ASIDE = 1.5  # for a random draw, if the actions are not what is wrong
 SIGNED = 1.5  # the gain for the statement that a named fault points to
 NEAREST, RATED = 60, 6000  # the statements to edit, and the edits within them to keep
 PAIRED, PAIRING = 24, 3.0  # of the cheapest edits, any two are also tried together, at this cost
+DRAW = re.compile(r"rand|choice|sample\(|integers|uniform")
+LITERAL = re.compile(r"\b(?:\d[\d.e]*|True|False|zeros|ones)\b|[-+/]")
 FIXED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assert, ast.Raise)
 
 
 @lru_cache(maxsize=2)
 def scopes_of(trace: Trace) -> list[Scope]:
     ran = {visit.code.scope_of(visit.statement): visit.code for visit in trace.visits}
-    nodes = (node for code in set(ran.values()) for node in ast.walk(code.tree))
-    read = Counter(name for node in nodes for name in uses(node))
+    used = ((code, s) for code in set(ran.values()) for s in code.parents if uses(s))
+    read = Counter(name for code, s in used for name in uses(s) - locals_of(code.scope_of(s)))
     return [Scope(code, node, trace.kinds[node], read) for node, code in ran.items()]
 
 
@@ -44,8 +49,11 @@ class Proposal(NamedTuple):
     cost: float
 
 
-def neighbours(trace: Trace, start: Visit, scopes: list[Scope], pairs: bool) -> Iterator[Proposal]:
-    """The cheapest first. With `pairs`, some have two edits, as one slip may hide another."""
+def neighbours(trace: Trace, start: Visit, scopes: list[Scope], acts: bool) -> Iterator[Proposal]:
+    """The cheapest first. Some of the original's have two edits, as one slip may hide another.
+
+    `acts` says that the choice of actions is wrong.
+    """
     codes = {statement: scope.code for scope in scopes for statement in scope.statements}
     near = distances({**codes, start.statement: start.code}, start.statement)
     if start.signed:  # the name may mislead, so no statement is set aside
@@ -55,14 +63,16 @@ def neighbours(trace: Trace, start: Visit, scopes: list[Scope], pairs: bool) -> 
     visits = {v.statement: v for v in (*trace.visits[:at:-1], *trace.visits[: at + 1])}
 
     def away(statement: ast.stmt) -> float:
-        rare = statement in codes[statement].tree.body or statement not in visits
+        rare = statement in trace.unlooped or statement not in visits
+        aside = not acts and bool(DRAW.search(codes[statement].lines[statement.lineno - 1]))
         links = min(STEP * near[statement], FARTHEST) if statement in near else UNRELATED
-        return links + RARE * rare - SIGNED * (start.signed and statement is start.statement)
+        signed = start.signed and statement is start.statement
+        return links + RARE * rare + ASIDE * aside - SIGNED * signed
 
     free = sorted((statement for statement in codes if statement not in trace.fixed), key=away)
     nearest = {statement: away(statement) for statement in free[:NEAREST]}
-    edits = sorted(_proposals(scopes, nearest), key=lambda each: each[1].cost)
-    edits = sorted(edits + _pairs(edits, codes) * pairs, key=lambda each: each[1].cost)
+    edits = _spread(_proposals(scopes, nearest, trace.unlooped))
+    edits = _in_order(edits + _pairs(edits, codes) * (not trace.draft))
     tried: set[tuple[Code, int]] = {(code, hash(code.text)) for code in codes.values()}
     for statement, edit in edits:
         code = codes[statement]
@@ -77,6 +87,22 @@ def neighbours(trace: Trace, start: Visit, scopes: list[Scope], pairs: bool) -> 
             )
 
 
+def _in_order(edits: Iterable[Placed]) -> list[Placed]:
+    return sorted(edits, key=lambda each: each[1].cost)
+
+
+def _spread(edits: Iterable[Placed]) -> list[Placed]:
+    """Each costs more for its likes that come before it, so that no one idea takes all the time."""
+    before, spread = Counter[object](), []
+    for statement, edit in _in_order(edits):
+        span, text = edit.splices[-1]
+        idea = edit.family, text.strip() if span[0] == span[1] else span
+        before.update(likes := (edit.family, statement, idea))
+        crowd = log(before[idea] * prod(before[each] for each in likes)) / 2
+        spread.append((statement, edit._replace(cost=edit.cost + crowd)))
+    return _in_order(spread)
+
+
 def _pairs(edits: list[Placed], codes: dict[ast.stmt, Code]) -> list[Placed]:
     return [
         (one, Edit(max(b.cost, a.cost + b.cost) + PAIRING, a.splices + b.splices))
@@ -86,18 +112,37 @@ def _pairs(edits: list[Placed], codes: dict[ast.stmt, Code]) -> list[Placed]:
     ]
 
 
-def _proposals(scopes: list[Scope], away: dict[ast.stmt, float]) -> Iterator[Placed]:
+def _proposals(
+    scopes: list[Scope], away: dict[ast.stmt, float], setup: set[ast.stmt]
+) -> Iterator[Placed]:
     """Only the cheapest are rated, as that takes longer than to list them."""
     inner: list[tuple[float, Scope, ast.stmt, Edit]] = []
     for scope in scopes:
         places = [slot for slot in statements.slots(scope) if slot.neighbour in away]
         whole = [(slot.neighbour, edit) for slot, edit in statements.inserted(scope, places)]
         for s in (s for s in scope.statements if s in away and _may_change(s, scope)):
-            inner += ((e.cost + away[s], scope, s, e) for e in expressions.within(s, scope))
+            edits = expressions.within(s, scope)
+            if _is_given(s, scope, s in setup):
+                edits = (edit for edit in edits if _keeps_values(edit, scope.code))
+            inner += ((edit.cost + away[s], scope, s, edit) for edit in edits)
             whole += ((s, edit) for edit in statements.rearranged(s, scope, places))
-        yield from ((s, Edit(edit.cost + away[s], edit.splices)) for s, edit in whole)
+        yield from ((s, edit._replace(cost=edit.cost + away[s])) for s, edit in whole)
     for cost, scope, statement, edit in nsmallest(RATED, inner, key=itemgetter(0)):
-        yield statement, scope.rated(Edit(cost, edit.splices))
+        yield statement, scope.rated(edit._replace(cost=cost))
+
+
+def _is_given(statement: ast.stmt, scope: Scope, sets_up: bool) -> bool:
+    """Whether it states the problem, the first values or the settings, which the author chose."""
+    stored = list(map(ast.unparse, targets(statement)))
+    copies = not any(isinstance(node, ast.BinOp | ast.Call) for node in parts(statement))
+    if copies and any(is_plainly(name.rpartition(".")[2]) for name in stored):
+        return True
+    return sets_up and {"theta", "N", "E", "p"}.isdisjoint(map(scope.code.usage.role, stored))
+
+
+def _keeps_values(edit: Edit, code: Code) -> bool:
+    old, new = zip(*((code.text[slice(*span)], text) for span, text in edit.splices), strict=True)
+    return LITERAL.findall(" ".join(old)) == LITERAL.findall(" ".join(new))
 
 
 def _may_change(statement: ast.stmt, scope: Scope) -> bool:

@@ -29,8 +29,9 @@ FAMILIES = [
         "logical_or|logical_and",
         "zeros|ones|empty",
         "zeros_like|ones_like|empty_like",
-        "random|randn",
+        "random|randn|normal",
         "rand|randn",
+        "uniform|normal|gauss",
         "float|int|bool",
         "float64|int64|int32|float16",
         "True|False",
@@ -56,9 +57,10 @@ def within(statement: ast.stmt, scope: Scope) -> Iterator[Edit]:
     for node in nodes:
         for family in (_other_value, _less, _more, _other_call, _other_reading, _other_index):
             for cost, text in (each for each in family(node, scope) if each[0] < DEAREST):
-                yield scope.replace(cost, (node, _fitted(text, node, scope)))
+                edit = scope.replace(cost, (node, _fitted(text, node, scope)))
+                yield edit._replace(family=family)
     for change in (_words, _brackets, _swaps, _throughout):
-        yield from change(statement, nodes, scope)
+        yield from (edit._replace(family=change) for edit in change(statement, nodes, scope))
 
 
 def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
@@ -68,19 +70,19 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
     if kind is Kind.OTHER or (kind is None and isinstance(node, ast.Attribute)):
         return
     whole = isinstance(scope.code.parents[node], ast.Assign | ast.keyword | ast.Return)
-    base = (
-        1 + 1.5 * stored
-        if is_variable(node)
-        else 5 - 1.5 * (isinstance(node, ast.Constant) + whole)
-    )
+    constant = isinstance(node, ast.Constant)
+    base = 1 + 1.5 * stored if is_variable(node) else 5 - 1.5 * (constant + whole)
     beside = set(map(ast.unparse, getattr(scope.code.parents[node], "values", ())))
     for name in scope.variables(kind) if kind else scope.variables(*NUMBERS):
         if name not in beside:
             yield base + 2 * scope.unlike(text, name) + scope.price(name), name
-    if kind in NUMBERS:
+    if kind in NUMBERS:  # `0` may stand for any number
         for name in scope.variables(*NUMBERS):
-            yield base + 4 + scope.price(name), name
-        yield from ((base + 3 + scope.price(entry), entry) for entry in scope.entries)
+            yield base + 4 - 3 * constant + scope.price(name), name
+    if kind in (*NUMBERS, None):
+        for entry in scope.entries:
+            cost = 4 + constant - 1.5 * (entry in scope.written) + 2 * unlikeness(text, entry)
+            yield cost + scope.price(entry), entry
     for offset in scope.offsets if kind is Kind.INTEGER and not stored else ():
         yield (
             2.5 + (offset.lineno != node.lineno) + (text not in ast.unparse(offset)),
@@ -88,9 +90,9 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
         )
     match node:
         case ast.Constant(int() | float() as x) if kind in NUMBERS:
-            others = (type(x)(0), type(x)(1), x + 1, x - 1, float(x), -1)
+            others = (type(x)(0), type(x)(1), *[x + 1, x - 1, float(x), -1] * (kind is Kind.INTEGER))
             yield from ((2 + k / 4, str(other)) for k, other in enumerate(others))
-            yield from ((4, '-float("inf")'), (4.5, "1e-10"))
+            yield from ((4 - 2 * whole, 'float("-inf")'), (4.5, "1e-10"))
         case _ if kind in (*NUMBERS, None) and not stored:
             yield from ((4 - 1.5 * (whole and is_variable(node)), "0"), (5, "1"))
 
@@ -144,7 +146,8 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
     indexed = isinstance(parent, ast.Subscript) and node is parent.value
     if kind in (Kind.OTHER, Kind.KEY) or indexed or isinstance(parent, ast.Expr) or tested:
         return
-    counts = kind is Kind.INTEGER or (kind is None and plain.startswith("len("))
+    ranged = isinstance(parent, ast.Call) and ast.unparse(parent.func) == "range"
+    counts = kind is Kind.INTEGER or (kind is None and (ranged or plain.startswith("len(")))
     if not isinstance(node, ast.Constant):
         yield from ((2.5 if counts else 6, f"{plain} {sign} 1") for sign in "+-")
     yield from ((3 if kind is Kind.FLAG else 4.5, f"1 - {text}"), (4 + counts, f"-{text}"))
@@ -166,10 +169,11 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
     stored = "".join(map(ast.unparse, targets(statement)))
     if stored and node is getattr(statement, "value", None):
         yield 4 - 2.5 * ("abs" in plain), f"max({stored}, {plain})"
-    for name in [*scope.variables(Kind.REAL), *scope.entries]:
+    whole = (name for name in scope.variables(Kind.INTEGER) if role(name) in ("p", "r"))
+    for name in [*scope.variables(Kind.REAL), *whole, *scope.entries]:
         cost = 4 + 2 * counts + scope.price(name) + isinstance(node, ast.Constant)
         estimate = ("[" in name) * (1 + 1.5 * (name == stored or bool(ERROR.search(stored))))
-        leads = name in scope.settings and role(name) != "lam"
+        leads = role(name) == "p" or (name in scope.settings and role(name) != "lam")
         yield (
             cost + (name not in scope.settings),
             f"{name} * {text}" if leads else f"{text} * {name}",
@@ -292,7 +296,7 @@ def _words(statement: ast.stmt, nodes: list[ast.expr], scope: Scope) -> Iterator
     for word in WORD.finditer(scope.code.text, start, end):
         for family in (family for family in FAMILIES if word[0] in family):
             for rank, other in enumerate(family):
-                cost = 1.5 if {word[0], other} in OPPOSITES else 2.1 + rank * 2 / len(family) ** 1.2
+                cost = 0.5 if {word[0], other} in OPPOSITES else 1.1 + rank * 2 / len(family) ** 1.2
                 cost -= 0.3 * (rank < family.index(word[0]))
                 cost += 2 * (word[0] == "=" and not accumulates)
                 yield Edit(cost, ((word.span(), other),))

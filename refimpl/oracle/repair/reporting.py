@@ -14,6 +14,7 @@ from refimpl.oracle.algorithms import LEARNERS, PLANNERS
 from refimpl.oracle.repair import patches, search
 from refimpl.oracle.repair.blame import likeliest, place_of, suspect
 from refimpl.oracle.repair.code import last_line
+from refimpl.oracle.repair.safeguards import faulted
 from refimpl.oracle.repair.search import Repair, Subject
 from refimpl.oracle.repair.tracing import Visit
 from refimpl.oracle.report.report import Excerpt, Fix, Mistake, Report
@@ -120,6 +121,5 @@ def is_placed(report: Report) -> bool:
     if report.counterexample or report.verdict == "fail":
         return True
     if report.verdict == "inconclusive":
-        return any(f.subject == "actions" and f.verdict != "pass" for f in report.findings)
-    wrong = {finding.subject for finding in report.findings if finding.verdict != "pass"}
-    return report.location is not None or bool(wrong & {"actions", "variant"})
+        return "actions" in faulted(report)
+    return report.location is not None or bool(faulted(report) & {"actions", "variant"})

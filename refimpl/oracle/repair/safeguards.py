@@ -36,13 +36,17 @@ def vouches(report: Report, draft: Draft, original: Report) -> bool:
     if any(original.swept.get(entry) for entry, swept in report.swept.items() if not swept):
         return False  # it passes by leaving out a state that the original worked out
     judged = {finding.subject for finding in report.findings if not finding.partial}
-    lines = [x for f in draft for x in set(code_of(f, {}).lines) ^ set(code_of(f, draft).lines)]
-    faulted = any((each.subject, each.verdict) == ("actions", "fail") for each in original.findings)
+    due = {finding.subject for finding in original.findings if not finding.partial}
+    old, new = ({x for f in draft for x in code_of(f, each).lines} for each in ({}, draft))
     # Code that is handed its steps, or a model, does not explore.
     acts = report.shape in ("loop", "watched") and report.algorithm not in PLANNERS
-    explores = acts and (faulted or any(map(EXPLORING.search, lines)))
-    shifted = faulted and any(map(names.NORMAL.search, lines))  # its mean may be made to fit one ε
-    return judged >= {"values", *["actions"] * explores} and not shifted
+    explores = acts and ("actions" in due or any(map(EXPLORING.search, old ^ new)))
+    shifted = explores and any(map(names.NORMAL.search, new - old))  # a mean may be fitted to ε
+    return judged >= {"values", *["actions"] * explores, *due & {"policy"}} and not shifted
+
+
+def faulted(report: Report) -> set[str]:
+    return {finding.subject for finding in report.findings if finding.verdict != "pass"}
 
 
 @lru_cache(maxsize=8)

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from refimpl.oracle.repair.code import LOOPS, Code, Span, parts, root_of, targets, uses
+from refimpl.oracle.repair.code import Code, Span, locals_of, parts, root_of, targets, uses
 from refimpl.oracle.repair.idioms import role
 from refimpl.oracle.repair.tracing import Kind
 
@@ -24,6 +24,7 @@ class Edit(NamedTuple):
 
     cost: float
     splices: tuple[tuple[Span, str], ...]
+    family: object = None
 
     def apply(self, text: str) -> str:
         for (start, end), new in sorted(self.splices, reverse=True):
@@ -33,7 +34,7 @@ class Edit(NamedTuple):
 
 @dataclass(eq=False)
 class Scope:
-    """A function that ran, or the top level of a file. `read` counts `uses` in the whole run."""
+    """A function that ran, or the top level of a file. `read` counts the `uses` of globals."""
 
     code: Code
     node: ast.FunctionDef | ast.Module
@@ -52,24 +53,31 @@ class Scope:
         return Counter(ast.unparse(root_of(t)) for s in self.statements for t in targets(s))
 
     @cached_property
+    def written(self) -> set[str]:
+        return {ast.unparse(target) for s in self.statements for target in targets(s)}
+
+    @cached_property
+    def counters(self) -> set[str]:
+        """What the loops and comprehensions of its file count with."""
+        loops = (n for n in self.code.parents if isinstance(n, ast.For | ast.comprehension))
+        return {loop.target.id for loop in loops if isinstance(loop.target, ast.Name)}
+
+    @cached_property
     def used(self) -> Counter[str]:
         """How many statements use each variable. For its own, only those within it count."""
         inside = Counter(name for s in ast.walk(self.node) for name in uses(s))
-        own = {*self.stores, *(a.arg for a in ast.walk(self.node) if isinstance(a, ast.arg))}
-        local = own if isinstance(self.node, ast.FunctionDef) else ()
-        return Counter({**self.read, **{n: inside[n] for n in local if "." not in n}})
+        return Counter({**self.read, **{name: inside[name] for name in locals_of(self.node)}})
 
     @cached_property
     def unread(self) -> set[str]:
         """The variables that are set and never used. A slip often leaves one behind."""
-        counters = {ast.unparse(s.target) for s in self.statements if isinstance(s, ast.For)}
-        idle = {name for name in self.variables(*Kind) if not self.used[name]}
-        return {name for name in idle - counters if role(name) != "size"}
+        idle = {name for name in self.variables(*Kind) if not self.used[name]} - self.counters
+        return {name for name in idle - {"info"} if role(name) != "size"}
 
     @cached_property
     def settings(self) -> list[str]:
         """The numbers that none of its loops changes."""
-        looped = (s for s in self.statements if any(map(_is_loop, [s, *self.code.around(s)])))
+        looped = filter(self.code.is_looped, self.statements)
         changing = {ast.unparse(target) for s in looped for target in targets(s)}
         return [name for name in self.variables(*NUMBERS) if name not in changing]
 
@@ -177,7 +185,3 @@ def unlikeness(one: str, other: str) -> float:
     if other.startswith(one) or other.endswith(one):
         return 0.1
     return 1 - SequenceMatcher(None, one, other).ratio()
-
-
-def _is_loop(node: ast.AST) -> bool:
-    return isinstance(node, LOOPS)

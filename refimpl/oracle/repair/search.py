@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from refimpl.oracle.repair.blame import suspect
 from refimpl.oracle.repair.code import Draft
 from refimpl.oracle.repair.edits import Proposal, neighbours, scopes_of
-from refimpl.oracle.repair.safeguards import is_safe, vouches
+from refimpl.oracle.repair.safeguards import faulted, is_safe, vouches
 from refimpl.oracle.repair.scope import Scope
 from refimpl.oracle.repair.tracing import Trace, Visit
 from refimpl.oracle.report.report import Report
@@ -73,7 +73,7 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
         trace = subject.trace(lead.draft, lead.report) if lead.draft else first
         if start := suspect(trace, lead.report):
             scopes = list(filter(subject.editable, scopes_of(trace)))
-            yield from neighbours(trace, start, scopes, pairs=not lead.draft)
+            yield from neighbours(trace, start, scopes, "actions" in faulted(lead.report))
 
     for turn in range(MOST_TURNS):
         lead = min(leads, key=lambda lead: lead.doubt + lead.turns, default=original)

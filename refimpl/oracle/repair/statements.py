@@ -85,10 +85,7 @@ def inserted(scope: Scope, places: list[Slot]) -> Iterator[tuple[Slot, Edit]]:
     present = set(map(str.strip, scope.code.lines))  # these are likelier to be out of place
     missing = sorted((cost + 2 * (text in present), text) for cost, text in rated)[:MOST_MISSING]
     for slot in places:
-        looped = any(
-            isinstance(outer, LOOPS) for outer in (slot.holder, *scope.code.around(slot.holder))
-        )
-        beside = scope.code.of(slot.neighbour)
+        looped, beside = scope.code.is_looped(slot.holder), scope.code.of(slot.neighbour)
         endless = isinstance(getattr(slot.holder, "test", None), ast.Constant)
         used = [] if endless or slot.line <= slot.neighbour.lineno else reads(slot.neighbour)
         if looped or isinstance(scope.node, ast.FunctionDef):
@@ -100,7 +97,7 @@ def inserted(scope: Scope, places: list[Slot]) -> Iterator[tuple[Slot, Edit]]:
                 span, new = _put(f"{text}\n", slot, scope)
                 if beside == "pass" and slot.line == slot.neighbour.lineno:  # it keeps the place
                     cost, span = cost - 4, scope.code.line_span(slot.line, slot.line)
-                yield slot, Edit(cost, ((span, new),))
+                yield slot, Edit(cost + 1.5, ((span, new),), inserted)
 
 
 def _missing(scope: Scope) -> Iterator[tuple[float, str]]:
@@ -108,7 +105,9 @@ def _missing(scope: Scope) -> Iterator[tuple[float, str]]:
     rates = [name for name in scope.settings if scope.kinds[name] is Kind.REAL]
     pairs = set(re.findall(r"(?<![\w)\]])\(\w+, *\w+\)", ast.unparse(scope.node)))
     for name in scope.variables(Kind.TABLE, Kind.KEY, Kind.FLAG, *NUMBERS):
-        if name not in scope.stores and not name.startswith("self.") and role(name) != "E":
+        own = name in scope.stores or name.startswith("self.") or role(name) == "E"
+        counted = re.search(rf"for [\w, (]*\b{re.escape(name)}\b[\w, )]* in ", scope.code.text)
+        if not own or (counted and role(name) not in ("s", "a")):
             continue
         kind, cost = scope.kinds[name], 4.0 + (scope.stores[name] > 1) + (name in rates)
         for other in set(scope.variables(kind)) - {name}:

@@ -41,6 +41,8 @@ class Tape:
         writes: Those of the tables of values, by the number of steps before them.
         end: The number of steps within which every rule is departed from.
         wanted: What each rule gives there, or None if that is not known.
+        benefit: The runs that are still to be judged whatever they write. The first are of the
+            likeliest edits, and a wrong run may be misread, so that `wanted` is wrong too.
         promising: Whether the run that it follows may mend this one, once that is settled.
         strayed: That run has made a wrong write, which only another next action can excuse.
     """
@@ -50,6 +52,7 @@ class Tape:
     tables: set[str]
     end: int
     wanted: list[float] | None
+    benefit: int = 60
     promising: bool | None = None
     strayed: bool = False
 
@@ -99,10 +102,11 @@ class Tape:
         elif self.strayed:
             self.promising = False
         elif now != before:
-            spared = dict(before).keys() > dict(now).keys()
-            if self.wanted is None or spared or any(self._is_wanted(x) for _, x in now - before):
+            spared = bool(dict(before).keys() - dict(now).keys())
+            self.strayed, self.benefit = True, self.benefit - 1
+            wanted = self.wanted is None or any(self._is_wanted(x) for _, x in now - before)
+            if wanted or spared or self.benefit >= 0:
                 self.promising = True
-            self.strayed = True
 
     def _is_wanted(self, value: float) -> bool:
         return any(isclose(value, right, rel_tol=CLOSE) for right in self.wanted or ())

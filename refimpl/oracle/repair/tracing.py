@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
 from numbers import Integral, Real
+from traceback import walk_stack
 from types import CodeType, FrameType
 from typing import Any
 
@@ -68,6 +69,7 @@ class Trace:
         lines: How often each statement ran. `length` is their sum.
         latest: The `length` when each statement last ran. `earliest` is the same for its first run.
         fixed: Statements that may not be edited, such as those that ran within a step.
+        unlooped: Those that first ran outside all loops, their callers' included.
     """
 
     draft: Draft
@@ -80,6 +82,7 @@ class Trace:
     earliest: dict[ast.stmt, int] = field(default_factory=dict)
     latest: dict[ast.stmt, int] = field(default_factory=dict)
     fixed: set[ast.stmt] = field(default_factory=set)
+    unlooped: set[ast.stmt] = field(default_factory=set)
 
     @contextmanager
     def recording(self, stepping: Callable[[], bool] = bool) -> Iterator[None]:
@@ -117,6 +120,8 @@ class Trace:
                 if event == "line" and self._counted(statement := code.statements[frame.f_lineno]):
                     last = self._visit(code, statement, frame)
                     self.visits += [last] * (not inline)
+                    if self.lines[statement] == 1 and not self._is_looped(frame):
+                        self.unlooped.add(statement)
             return follow
 
         return follow
@@ -129,6 +134,10 @@ class Trace:
         self.latest[statement] = self.length
         self.earliest.setdefault(statement, self.length)
         return self.lines[statement] <= MOST_VISITS
+
+    def _is_looped(self, frame: FrameType) -> bool:
+        codes = ((self._codes.get(f.f_code.co_filename), line) for f, line in walk_stack(frame))
+        return any(code and code.is_looped(code.statement_at(line)) for code, line in codes)
 
     def _visit(self, code: Code, statement: ast.stmt, frame: FrameType) -> Visit:
         kinds, values = self.kinds[code.scope_of(statement)], {}

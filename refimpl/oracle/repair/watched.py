@@ -24,7 +24,7 @@ from refimpl.errors import InputError
 from refimpl.oracle.algorithms import PLANNERS
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.repair.blame import place_of, suspect
-from refimpl.oracle.repair.code import LOOPS, Draft, reads, targets
+from refimpl.oracle.repair.code import Draft, parts, reads, targets
 from refimpl.oracle.repair.idioms import role
 from refimpl.oracle.repair.reporting import explained
 from refimpl.oracle.repair.scope import Scope
@@ -44,6 +44,7 @@ from refimpl.runner.errors import is_users
 from refimpl.runner.guard import TICK, Guard, Problem
 from refimpl.runner.scratch import original_of
 from refimpl.runner.source import Source, locate
+from refimpl.runner.statements import callees
 from refimpl.runner.watch import Observation, Plan, names
 from refimpl.runner.watch.loops import Halt
 from refimpl.runner.watch.session import Session
@@ -172,6 +173,7 @@ class Screen:
             assert story is not None
             at_fault = self.report.location in map(seen.sites.get, stretch.sites)
             runs = (at_fault or names.is_values(stretch.table.name)) and readings(stretch, story)
+            runs = runs and ([run for run in runs if run.method == self.report.algorithm] or runs)
             titles = [self.program.source.path.stem, *stretch.table.titles[:1]]
             search = runs and Search(runs, blames=False)
             if search and (outcome := _plainest(search, self.report, titles)):
@@ -310,12 +312,14 @@ class Planning(Watched):
 
 
 def _world(trace: Trace, report: Report) -> set[ast.stmt]:
-    """What ran within a step, unless the update did, and what sets the constants that it reads."""
+    """What ran within a step, unless the update did, and what makes its object and constants."""
     visits = {visit.statement: visit for visit in trace.visits}
     if any(place_of(visits[s]) == report.location for s in trace.fixed & visits.keys()):
         return set()
     read = {name for statement in trace.fixed for name in reads(statement)}
-    once = (s for s, v in visits.items() if not any(isinstance(x, LOOPS) for x in v.code.around(s)))
+    called = (n.func for s in visits for n in parts(s) if isinstance(n, ast.Call))
+    read |= {ast.unparse(f.value) for f in called if isinstance(f, ast.Attribute) and f.attr == "step"}
+    once = (s for s, v in visits.items() if not v.code.is_looped(s) or "make" in callees(parts(s)))
     return trace.fixed | {s for s in once if read.intersection(map(ast.unparse, targets(s)))}
 
 
