@@ -90,7 +90,11 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
         )
     match node:
         case ast.Constant(int() | float() as x) if kind in NUMBERS:
-            others = (type(x)(0), type(x)(1), *[x + 1, x - 1, float(x), -1] * (kind is Kind.INTEGER))
+            others = (
+                type(x)(0),
+                type(x)(1),
+                *[x + 1, x - 1, float(x), -1] * (kind is Kind.INTEGER),
+            )
             yield from ((2 + k / 4, str(other)) for k, other in enumerate(others))
             yield from ((4 - 2 * whole, 'float("-inf")'), (4.5, "1e-10"))
         case _ if kind in (*NUMBERS, None) and not stored:

@@ -17,6 +17,7 @@ from refimpl.runner.watch.loops import Halt
 from refimpl.runner.watch.records import Key, Step
 
 CLOSE = 1e-4  # far above rounding, since the draft is judged properly afterwards
+LIKELIEST = 50
 
 Writes = set[tuple[Key, float]]
 
@@ -41,8 +42,7 @@ class Tape:
         writes: Those of the tables of values, by the number of steps before them.
         end: The number of steps within which every rule is departed from.
         wanted: What each rule gives there, or None if that is not known.
-        benefit: The runs that are still to be judged whatever they write. The first are of the
-            likeliest edits, and a wrong run may be misread, so that `wanted` is wrong too.
+        followed: How many runs it has met.
         promising: Whether the run that it follows may mend this one, once that is settled.
         strayed: That run has made a wrong write, which only another next action can excuse.
     """
@@ -52,7 +52,7 @@ class Tape:
     tables: set[str]
     end: int
     wanted: list[float] | None
-    benefit: int = 60
+    followed: int = 0
     promising: bool | None = None
     strayed: bool = False
 
@@ -74,13 +74,19 @@ class Tape:
             writes[write.time].add((write.cell, round(write.new, 9)))
         return cls(seen.steps, writes, tables, end, wanted)
 
+    @property
+    def lenient(self) -> bool:
+        """A wrong run may be misread, so the likeliest edits need only make some difference."""
+        return self.followed <= LIKELIEST
+
     def follow(self, seen: Observation) -> None:
         """Have the run that fills in `seen` halted as soon as it is known whether it may mend."""
-        self.promising, self.strayed = None, False
+        self.promising, self.strayed, self.followed = None, False, self.followed + 1
+        end = len(self.steps) if self.lenient else self.end
 
         def settled(seen: Observation) -> bool:
             self._compare(seen)
-            return self.promising is not None or len(seen.steps) > self.end
+            return self.promising is not None or len(seen.steps) > end
 
         halt_when(settled, seen)
 
@@ -103,10 +109,10 @@ class Tape:
             self.promising = False
         elif now != before:
             spared = bool(dict(before).keys() - dict(now).keys())
-            self.strayed, self.benefit = True, self.benefit - 1
             wanted = self.wanted is None or any(self._is_wanted(x) for _, x in now - before)
-            if wanted or spared or self.benefit >= 0:
+            if wanted or spared or self.lenient:
                 self.promising = True
+            self.strayed = True
 
     def _is_wanted(self, value: float) -> bool:
         return any(isclose(value, right, rel_tol=CLOSE) for right in self.wanted or ())

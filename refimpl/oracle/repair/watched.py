@@ -27,6 +27,7 @@ from refimpl.oracle.repair.blame import place_of, suspect
 from refimpl.oracle.repair.code import Draft, parts, reads, targets
 from refimpl.oracle.repair.idioms import role
 from refimpl.oracle.repair.reporting import explained
+from refimpl.oracle.repair.safeguards import faulted
 from refimpl.oracle.repair.scope import Scope
 from refimpl.oracle.repair.tape import Tape, halt_when
 from refimpl.oracle.repair.tracing import Trace
@@ -132,6 +133,8 @@ class Screen:
         before, evades = self.before, True
         for steps in sorted({self.steps, max(self.steps, STEPS[2])}):
             if (now := self._glance(draft, steps)) is None:
+                if self.tape.lenient and steps < STEPS[2]:
+                    continue  # it may be too short to read
                 return None
             evades = bool(evades and before and _evades(now, before))
             if not now.outcome.right or (now.is_wrong and (evades or not before)):
@@ -173,7 +176,9 @@ class Screen:
             assert story is not None
             at_fault = self.report.location in map(seen.sites.get, stretch.sites)
             runs = (at_fault or names.is_values(stretch.table.name)) and readings(stretch, story)
-            runs = runs and ([run for run in runs if run.method == self.report.algorithm] or runs)
+            if runs and (method := self.report.algorithm) in (DYNA, DOUBLE):
+                plain = runs * ("algorithm" in faulted(self.report))
+                runs = [run for run in runs if run.method == method] or plain
             titles = [self.program.source.path.stem, *stretch.table.titles[:1]]
             search = runs and Search(runs, blames=False)
             if search and (outcome := _plainest(search, self.report, titles)):
@@ -318,7 +323,9 @@ def _world(trace: Trace, report: Report) -> set[ast.stmt]:
         return set()
     read = {name for statement in trace.fixed for name in reads(statement)}
     called = (n.func for s in visits for n in parts(s) if isinstance(n, ast.Call))
-    read |= {ast.unparse(f.value) for f in called if isinstance(f, ast.Attribute) and f.attr == "step"}
+    read |= {
+        ast.unparse(f.value) for f in called if isinstance(f, ast.Attribute) and f.attr == "step"
+    }
     once = (s for s, v in visits.items() if not v.code.is_looped(s) or "make" in callees(parts(s)))
     return trace.fixed | {s for s in once if read.intersection(map(ast.unparse, targets(s)))}
 
