@@ -4,7 +4,6 @@ So whatever stands between the oracle and the faulty function needs no rebuildin
 closure, a decorator, an instance, or the state of a notebook.
 """
 
-import ast
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +26,6 @@ from refimpl.oracle.judge.trial import Trial
 from refimpl.oracle.repair.blame import suspect
 from refimpl.oracle.repair.code import Draft, code_of
 from refimpl.oracle.repair.reporting import explained, is_placed, located
-from refimpl.oracle.repair.scope import Scope
 from refimpl.oracle.repair.tracing import Trace
 from refimpl.oracle.report.report import Report
 from refimpl.runner.guard import Guard
@@ -122,9 +120,6 @@ class Called:
             trace.kinds[scope] = kinds | trace.kinds[scope]
         return trace
 
-    def editable(self, scope: Scope) -> bool:
-        return isinstance(scope.node, ast.FunctionDef)
-
     def wrong(self, draft: Draft, base: Draft) -> float | None:
         before = self.failed[tuple(base.values())]
         try:
@@ -143,10 +138,10 @@ class Called:
         return wrong / len(self.known)
 
     def confirm(self, draft: Draft) -> Report:
-        self._lend(draft)
         try:
+            self._lend(draft)
             report, found = self.recheck(next(self.seeds))
-        except InputError:
+        except (SyntaxError, ValueError, InputError):
             return self.report
         worst = found.gravest
         runs = (run for run in worst.runs if worst.verdict_on(run) == report.verdict != "pass")

@@ -49,11 +49,12 @@ class Proposal(NamedTuple):
     cost: float
 
 
-def neighbours(trace: Trace, start: Visit, scopes: list[Scope], acts: bool) -> Iterator[Proposal]:
+def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
     """The cheapest first. Some of the original's have two edits, as one slip may hide another.
 
-    `acts` says that the choice of actions is wrong.
+    `acts` says that more than values is wrong. Otherwise its random draws are as they should be.
     """
+    scopes = scopes_of(trace)
     codes = {statement: scope.code for scope in scopes for statement in scope.statements}
     near = distances({**codes, start.statement: start.code}, start.statement)
     if start.signed:  # the name may mislead, so no statement is set aside
@@ -62,16 +63,17 @@ def neighbours(trace: Trace, start: Visit, scopes: list[Scope], acts: bool) -> I
     at = next((k for k, visit in enumerate(trace.visits) if visit is start), len(trace.visits))
     visits = {v.statement: v for v in (*trace.visits[:at:-1], *trace.visits[: at + 1])}
 
+    draws = {s for s in codes if not acts and DRAW.search(codes[s].lines[s.lineno - 1])}
+
     def away(statement: ast.stmt) -> float:
         rare = statement in trace.unlooped or statement not in visits
-        aside = not acts and bool(DRAW.search(codes[statement].lines[statement.lineno - 1]))
         links = min(STEP * near[statement], FARTHEST) if statement in near else UNRELATED
         signed = start.signed and statement is start.statement
-        return links + RARE * rare + ASIDE * aside - SIGNED * signed
+        return links + RARE * rare + ASIDE * (statement in draws) - SIGNED * signed
 
     free = sorted((statement for statement in codes if statement not in trace.fixed), key=away)
     nearest = {statement: away(statement) for statement in free[:NEAREST]}
-    edits = _spread(_proposals(scopes, nearest, trace.unlooped))
+    edits = _spread(_proposals(scopes, nearest, trace.unlooped | draws))
     edits = _in_order(edits + _pairs(edits, codes) * (not trace.draft))
     tried: set[tuple[Code, int]] = {(code, hash(code.text)) for code in codes.values()}
     for statement, edit in edits:
@@ -113,7 +115,7 @@ def _pairs(edits: list[Placed], codes: dict[ast.stmt, Code]) -> list[Placed]:
 
 
 def _proposals(
-    scopes: list[Scope], away: dict[ast.stmt, float], setup: set[ast.stmt]
+    scopes: list[Scope], away: dict[ast.stmt, float], given: set[ast.stmt]
 ) -> Iterator[Placed]:
     """Only the cheapest are rated, as that takes longer than to list them."""
     inner: list[tuple[float, Scope, ast.stmt, Edit]] = []
@@ -122,7 +124,7 @@ def _proposals(
         whole = [(slot.neighbour, edit) for slot, edit in statements.inserted(scope, places)]
         for s in (s for s in scope.statements if s in away and _may_change(s, scope)):
             edits = expressions.within(s, scope)
-            if _is_given(s, scope, s in setup):
+            if _is_given(s, scope, s in given):
                 edits = (edit for edit in edits if _keeps_values(edit, scope.code))
             inner += ((edit.cost + away[s], scope, s, edit) for edit in edits)
             whole += ((s, edit) for edit in statements.rearranged(s, scope, places))

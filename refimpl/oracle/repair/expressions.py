@@ -23,6 +23,8 @@ FAMILIES = [
         "or|and",
         "not in|in",
         "is not|is",
+        "==|is",
+        "!=|is not",
         "max|min|argmax|argmin|sum|mean|abs|len",
         "maximum|minimum",
         "any|all",
@@ -199,12 +201,17 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
 
 
 def _other_call(node: ast.expr, scope: Scope) -> Rewrites:
-    """An argument left out, or something else where one of the file's functions should be."""
+    """A wrong or missing argument, or something else where a function of the file should be."""
     statement = scope.code.parents[node]
     for callee, taken in _functions(scope).items():
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
             callee.removeprefix("self")
         ):
+            given = list(map(scope.code.of, (*node.args, *node.keywords)))
+            for k, name in enumerate(taken[: len(node.args)]):
+                if name in scope.kinds:
+                    arguments = ", ".join([*given[:k], name, *given[k + 1 :]])
+                    yield 2, f"{scope.code.of(node.func)}({arguments})"
             for name, value in product(taken[len(node.args) :], scope.variables(*NUMBERS)):
                 text = f"{scope.code.of(node)[:-1].rstrip(', ')}, {name}={value})"
                 yield 2 + 4 * unlikeness(name, value), text.replace("(, ", "(")

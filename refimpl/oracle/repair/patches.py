@@ -45,6 +45,23 @@ def to_apply(draft: Draft) -> str:
     return "".join(diffs)
 
 
+def without(draft: Draft, base: Draft) -> Draft:
+    """What the draft has changed in `base`, done to the original."""
+    texts = {}
+    for filename in (name for name in draft if draft[name] != base.get(name)):
+        text, old, new = (
+            code_of(filename, {}).text,
+            *(code_of(filename, x).lines for x in (base, draft)),
+        )
+        for _, i, j, k, m in (
+            x for x in SequenceMatcher(None, old, new).get_opcodes() if x[0] != "equal"
+        ):
+            above = old[i - 1 : i] * (i == j)  # which says where a new line goes
+            text = text.replace("".join(above + old[i:j]), "".join(above + new[k:m]), 1)
+        texts[filename] = text
+    return texts
+
+
 def _edited(filename: str, draft: Draft, saved: str) -> str:
     """The draft, with each line that it leaves alone exactly as it was saved."""
     old, new, kept = code_of(filename, {}).lines, lines_of(draft[filename]), lines_of(saved)

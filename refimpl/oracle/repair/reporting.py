@@ -22,7 +22,7 @@ from refimpl.runner import scratch
 from refimpl.runner.errors import describe_error
 from refimpl.runner.isolation import Ended, Limits, Tell, run_isolated
 
-TOTAL, LEAST = 15.0, 4.0  # seconds for a check with its search, and for the search in any case
+TOTAL, LEAST = 16.0, 2.0  # seconds for a check with its search, and for the search in any case
 GRACE = 2.0  # seconds, for a confirmation that is under way when the time is up
 # Other slips can behave as these do, so they are named only if the code or its patch has the mark.
 MARKS = {

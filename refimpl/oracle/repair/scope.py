@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from math import log
 from typing import NamedTuple
 
 from refimpl.oracle.repair.code import Code, Span, locals_of, parts, root_of, targets, uses
@@ -161,7 +162,7 @@ class Scope:
         """What it costs to bring in a variable or an entry."""
         if not (unread := self.unread.intersection(re.findall(r"[\w.]+", name))):
             return 1.5 * ("." in name.removeprefix("self."))
-        return -2.2 if unread.isdisjoint(self.settings) else -3
+        return log(len(self.unread)) / 2 - (2.2 if unread.isdisjoint(self.settings) else 3)
 
     def rated(self, edit: Edit) -> Edit:
         """The same edit, at a cost that allows for how usual its lines become."""

@@ -9,17 +9,18 @@ from typing import NamedTuple, Protocol
 
 from refimpl.oracle.repair.blame import suspect
 from refimpl.oracle.repair.code import Draft
-from refimpl.oracle.repair.edits import Proposal, neighbours, scopes_of
+from refimpl.oracle.repair.edits import Proposal, neighbours
+from refimpl.oracle.repair.patches import without
 from refimpl.oracle.repair.safeguards import faulted, is_safe, vouches
-from refimpl.oracle.repair.scope import Scope
 from refimpl.oracle.repair.tracing import Trace, Visit
 from refimpl.oracle.report.report import Report
 
-SECONDS = 12.0  # of processor time, at most
+SECONDS = 14.0  # of processor time, at most
 FIRST, TURN = 3, 50  # turns for single edits before any lead has one, and the edits in a turn
-MOST_TURNS = 60
+MOST_TURNS, LONGEST_TURN = 60, 1.0  # the second in seconds
+MENDABLE = {"values", "actions", "policy"}  # where a second slip may show once one is undone
 SURE = 1.5  # the doubt below which a lead is followed at once
-CONVINCING = 4.5  # the most doubt of a lead whose line is shown
+CONVINCING = 5.5  # the most doubt of a lead whose line is shown
 
 
 class Subject(Protocol):
@@ -27,8 +28,6 @@ class Subject(Protocol):
 
     def trace(self, draft: Draft, report: Report) -> Trace:
         """Runs the draft on a counterexample that it gets wrong, as the report says it does."""
-
-    def editable(self, scope: Scope) -> bool: ...
 
     def wrong(self, draft: Draft, base: Draft) -> float | None:
         """The share of the known cases that the draft gets wrong.
@@ -72,14 +71,13 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
     def stream(lead: Lead) -> Iterator[Proposal]:
         trace = subject.trace(lead.draft, lead.report) if lead.draft else first
         if start := suspect(trace, lead.report):
-            scopes = list(filter(subject.editable, scopes_of(trace)))
-            yield from neighbours(trace, start, scopes, "actions" in faulted(lead.report))
+            yield from neighbours(trace, start, faulted(lead.report) != {"values"})
 
     for turn in range(MOST_TURNS):
         lead = min(leads, key=lambda lead: lead.doubt + lead.turns, default=original)
         lead = lead if turn % 2 and (turn >= FIRST or lead.doubt < SURE) else original
         lead.stream, lead.turns = lead.stream or stream(lead), lead.turns + 1
-        for draft, visit, cost in islice(lead.stream, TURN):
+        for draft, visit, cost in _turn(lead.stream):
             if clock() > end:
                 return
             wrong = subject.wrong(draft, lead.draft)
@@ -88,17 +86,37 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
             checked = report if wrong else subject.confirm(draft)
             better = not wrong and (checked.passed or _needs_less(checked, nearest))
             if better and vouches(checked, draft, report):
-                yield Repair(draft, lead.visit or visit, checked)
+                yield _shorn(subject, lead, Repair(draft, visit, checked), report)
                 nearest, least, end = checked, -inf, min(end, clock() + SECONDS / 3)
                 if checked.passed:
                     return
-            if lead is original and checked.verdict != "inconclusive":
-                leads.append(Lead(doubt := max(cost, 1) + 4 * wrong, draft, checked, visit))
+            broken = faulted(checked) - faulted(report) - MENDABLE
+            if lead is original and checked.verdict != "inconclusive" and not broken:
+                cleared = bool(faulted(report) - faulted(checked))  # so it is no mere chance
+                doubt = 1 if cleared else max(cost, 1) + 5 * wrong
+                leads.append(Lead(doubt, draft, checked, visit))
                 if doubt < least:
                     least = doubt
                     yield Repair(draft, visit, None)
                 if doubt < SURE and not turn % 2:
                     break
+
+
+def _turn(stream: Iterator[Proposal]) -> Iterator[Proposal]:
+    over = clock() + LONGEST_TURN
+    for proposal in islice(stream, TURN):
+        yield proposal
+        if clock() > over:
+            return
+
+
+def _shorn(subject: Subject, lead: Lead, repair: Repair, report: Report) -> Repair:
+    """Without the lead's edit, if that only seemed to mend a part and the other edit is enough."""
+    if lead.draft and lead.report is report:
+        draft = without(repair.draft, lead.draft)
+        if (checked := subject.confirm(draft)).passed and vouches(checked, draft, report):
+            return Repair(draft, repair.visit, checked)
+    return repair._replace(visit=lead.visit or repair.visit)
 
 
 def needs(report: Report) -> tuple[str, ...]:

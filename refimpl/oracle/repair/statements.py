@@ -61,7 +61,9 @@ def rearranged(statement: ast.stmt, scope: Scope, places: list[Slot]) -> Iterato
             depth = abs(len(slot.margin) - len(margin)) / 8
             cost = 1.5 + compound - decays + 0.7 * passed**0.7 + depth
             cost = min(cost, 0.5 + depth) if slot.opens and depth and RESET.match(text) else cost
-            yield Edit(cost + (not slot.edge) / 2, ((span, ""), _put(text, slot, scope)))
+            nudge = passed + 2 * depth <= 1  # past one statement, or by one level
+            cost += -1 if nudge else (not slot.edge) / 2
+            yield Edit(cost, ((span, ""), _put(text, slot, scope)), nudge)
     for flag in scope.flags if not compound else ():
         for test in (f"not {flag}", flag):
             guarded = f"{margin}if {test}:\n{indent(text, '    ')}"

@@ -12,7 +12,7 @@ from math import isclose
 from typing import Self
 
 from refimpl.oracle.watched.replay import Outcome
-from refimpl.runner.watch import Observation, names
+from refimpl.runner.watch import Observation
 from refimpl.runner.watch.loops import Halt
 from refimpl.runner.watch.records import Key, Step
 
@@ -59,7 +59,7 @@ class Tape:
     @classmethod
     def of(cls, seen: Observation, outcomes: list[Outcome]) -> Self:
         """The first of the `outcomes` is the best."""
-        tables = {table.name for table in seen.tables if names.is_values(table.name)}
+        tables = {table.name for table in seen.tables if table.holds_values}
         end, wanted = len(seen.steps), None
         for best in outcomes[:1]:
             tables = {best.theory.run.table.name} & {t.name for t in seen.tables} or tables

@@ -28,7 +28,6 @@ from refimpl.oracle.repair.code import Draft, parts, reads, targets
 from refimpl.oracle.repair.idioms import role
 from refimpl.oracle.repair.reporting import explained
 from refimpl.oracle.repair.safeguards import faulted
-from refimpl.oracle.repair.scope import Scope
 from refimpl.oracle.repair.tape import Tape, halt_when
 from refimpl.oracle.repair.tracing import Trace
 from refimpl.oracle.report.report import Report, gravity
@@ -45,7 +44,7 @@ from refimpl.runner.errors import is_users
 from refimpl.runner.guard import TICK, Guard, Problem
 from refimpl.runner.scratch import original_of
 from refimpl.runner.source import Source, locate
-from refimpl.runner.statements import callees
+from refimpl.runner.statements import Place, callees
 from refimpl.runner.watch import Observation, Plan, names
 from refimpl.runner.watch.loops import Halt
 from refimpl.runner.watch.session import Session
@@ -57,6 +56,8 @@ NEARLY = 0.1  # the least that a draft counts as wrong, if it is wrong at all
 ALIKE = 3  # drafts of a planner with the same results, after which no more are checked
 LOOKS = 80  # at the stack of a planner, after which it is taken to hang
 SECONDS_A_STEP = 0.002  # after which a draft is taken to hang
+WORLD = re.compile(r"(?i)env|step|reset|next_?state|transition|outcome|dynamics|reward|terminal")
+LEARNING = re.compile(r"(?i)gamma|disc|γ|alpha|eps|polic|values|\b[quv](_\w+)?\[")
 
 
 def explain_watched(source: Source, recheck: Recheck, report: Report, seconds: float) -> Report:
@@ -174,8 +175,8 @@ class Screen:
         glances, story = [], story_of(seen.steps) if seen.steps else None
         for stretch in stretches(seen, story) if story else ():
             assert story is not None
-            at_fault = self.report.location in map(seen.sites.get, stretch.sites)
-            runs = (at_fault or names.is_values(stretch.table.name)) and readings(stretch, story)
+            at_fault = any(_is_near(seen.sites[k], self.report.location) for k in stretch.sites)
+            runs = (at_fault or stretch.table.holds_values) and readings(stretch, story)
             if runs and (method := self.report.algorithm) in (DYNA, DOUBLE):
                 plain = runs * ("algorithm" in faulted(self.report))
                 runs = [run for run in runs if run.method == method] or plain
@@ -183,8 +184,9 @@ class Screen:
             search = runs and Search(runs, blames=False)
             if search and (outcome := _plainest(search, self.report, titles)):
                 settings = next(iter(stretch.table.settings.values()))
-                glances.append(Glance(outcome, settings, list(search.played.values()), seen))
-        return max(glances, key=lambda glance: glance.is_wrong, default=None)
+                rivals = list(search.played.values())
+                glances.append((at_fault, Glance(outcome, settings, rivals, seen)))
+        return max(glances, key=lambda x: (x[0], x[1].is_wrong))[1] if glances else None
 
 
 class Watched:
@@ -208,14 +210,8 @@ class Watched:
         trace = Trace(draft, slips[0].received if slips else None)
         with trace.recording(lambda: bool(self.session and self.session.steps.rank)):
             screen.watch(draft, min(screen.steps, STEPS[1]), Plan.seconds)
-        trace.fixed = _world(trace, report)
+        _fix_the_world(trace, report)
         return trace
-
-    def editable(self, scope: Scope) -> bool:
-        """The environment is not at fault."""
-        name, place = getattr(scope.node, "name", ""), self.report.location
-        updates = any(locate(scope.code.filename, s.lineno) == place for s in scope.statements)
-        return updates or not (names.STEP.fullmatch(name) or name == "reset")
 
     def wrong(self, draft: Draft, base: Draft) -> float | None:
         return self.screens[tuple(base.values())].wrong(draft)
@@ -278,6 +274,7 @@ class Planning(Watched):
             begun = trace.earliest.get(start.statement, 0)
             over = (v for v in trace.visits if trace.latest[v.statement] < begun)
             trace.fixed = {v.statement for v in over if trace.lines[v.statement] > 1}
+        _fix_the_world(trace, report)
         started = process_time()
         self.errors = self._runs(draft, LOOKS)
         self.met = Counter([repr(self.results)])
@@ -291,7 +288,9 @@ class Planning(Watched):
         if self.met[results] > ALIKE and len(self.met) > 1:  # or else its results are out of sight
             return None
         self.checked = super().confirm(draft)
-        return 0 if gravity(self.checked.verdict) < gravity("inconclusive") else None
+        # Its end and its policy are judged only once its sweep is right.
+        on = not base and _stage(self.checked) > _stage(self.report)
+        return 0 if on or gravity(self.checked.verdict) < gravity("inconclusive") else None
 
     def confirm(self, draft: Draft) -> Report:
         return self.checked  # it is asked of the draft that `wrong` has just had
@@ -316,18 +315,35 @@ class Planning(Watched):
         return {"not Python"}
 
 
-def _world(trace: Trace, report: Report) -> set[ast.stmt]:
-    """What ran within a step, unless the update did, and what makes its object and constants."""
-    visits = {visit.statement: visit for visit in trace.visits}
-    if any(place_of(visits[s]) == report.location for s in trace.fixed & visits.keys()):
-        return set()
-    read = {name for statement in trace.fixed for name in reads(statement)}
-    called = (n.func for s in visits for n in parts(s) if isinstance(n, ast.Call))
-    read |= {
+def _is_near(one: Place, other: Place | None) -> bool:
+    """An edit may move a statement by a line or two."""
+    return other in (one._replace(line=one.line + k) for k in range(-2, 3))
+
+
+def _stage(report: Report) -> int:
+    return 2 if "policy" in faulted(report) else int(report.fault == "planner-stops-early")
+
+
+def _fix_the_world(trace: Trace, report: Report) -> None:
+    """It is what ran within a step, unless the update did, and all that made it so."""
+    ran = {visit.statement: visit for visit in trace.visits}
+    if any(place_of(ran[s]) == report.location for s in trace.fixed & ran.keys()):
+        trace.fixed = set()
+    called = (node.func for s in ran for node in parts(s) if isinstance(node, ast.Call))
+    read = {
         ast.unparse(f.value) for f in called if isinstance(f, ast.Attribute) and f.attr == "step"
     }
-    once = (s for s, v in visits.items() if not v.code.is_looped(s) or "make" in callees(parts(s)))
-    return trace.fixed | {s for s in once if read.intersection(map(ast.unparse, targets(s)))}
+    read |= {name for statement in trace.fixed for name in reads(statement)}
+    once = (s for s, v in ran.items() if not v.code.is_looped(s) or "make" in callees(parts(s)))
+    makers = {s for s in once if read.intersection(map(ast.unparse, targets(s)))}
+    used = callees(node for statement in makers for node in parts(statement))
+    held = {(x, s in trace.fixed) for s, v in ran.items() for x in v.code.around(s)}
+    named = ((x, steps) for x, steps in held if isinstance(x, ast.FunctionDef | ast.ClassDef))
+    world = (x for x, steps in named if steps or x.name in used or WORLD.search(x.name))
+    plain = (ast.walk(x) for x in world if not LEARNING.search(ast.unparse(x)))
+    trace.fixed |= makers | {
+        node for nodes in plain for node in nodes if isinstance(node, ast.stmt)
+    }
 
 
 def _evades(seen: Glance, before: Glance) -> bool:
