@@ -261,7 +261,7 @@ def test_a_change_that_leaves_the_code_conditional_is_no_patch(monkeypatch):
 
 def test_an_edit_that_mends_a_part_gives_the_line(monkeypatch):
     monkeypatch.setattr("refimpl.oracle.repair.search.SECONDS", 1.5)
-    clipped = ("reward + gamma", "min(5, max(-5, round(reward))) + gamma")
+    clipped = ("reward + gamma", "min(5, max(-5, min(9, reward))) + gamma")
     report = check(UPDATE, *clipped, "[next_state]", "[state]")
     assert report.location.line == 2  # and neither the line of the target nor that of the store
     assert "an edit of it mends a part" in report.notes[0]

@@ -129,11 +129,16 @@ def distances(statements: dict[ast.stmt, Code], start: ast.stmt) -> dict[ast.stm
         needs.add(f"{getattr(scope, 'name', '')}()")
         holders = set(code.around(statement))
         for other in statements:
-            leaves = isinstance(other, LEAVING) and statements[other].scope_of(other) is scope
+            leaves = isinstance(other, LEAVING) and _left_by(other, statements[other]) in holders
             if other not in found and (other in holders or leaves or needs & gives[other]):
                 found[other] = found[statement] + 1
                 queue.append(other)
     return found
+
+
+def _left_by(statement: ast.stmt, code: Code) -> ast.AST:
+    kinds = ast.FunctionDef if isinstance(statement, ast.Return) else LOOPS
+    return next(outer for outer in code.around(statement) if isinstance(outer, kinds))
 
 
 def _chooses(statement: ast.stmt) -> bool:

@@ -38,7 +38,7 @@ FAMILIES = [
         "float64|int64|int32|float16",
         "True|False",
         "break|continue|pass",
-        "while|if|elif",
+        "if|elif",
         "values|keys",
         "pop|popleft",
         "append|appendleft",
@@ -47,7 +47,7 @@ FAMILIES = [
 ]
 OPPOSITES = [
     set(pair.split("|"))
-    for pair in re.split(" ", "+|- +=|-= <|> <=|>= ==|!= max|min argmax|argmin True|False or|and")
+    for pair in re.split(" ", "+|- +=|-= <|> <=|>= ==|!= max|min argmax|argmin or|and")
 ]
 DEAREST = 7.5  # an edit of this cost is never reached
 ERROR = re.compile(r"delta|err|diff|δ")  # a variable that holds a difference
@@ -301,13 +301,14 @@ def _other_index(node: ast.expr, scope: Scope) -> Rewrites:
 def _words(statement: ast.stmt, nodes: list[ast.expr], scope: Scope) -> Iterator[Edit]:
     """A wrong operator, keyword or function."""
     start, end = _extent(statement, nodes, scope)
+    start = scope.code.span(statement.iter)[0] if isinstance(statement, ast.For) else start
     accumulates = any(
         scope.kind(target) in (Kind.REAL, Kind.TABLE) for target in targets(statement)
     )
     for word in WORD.finditer(scope.code.text, start, end):
         for family in (family for family in FAMILIES if word[0] in family):
             for rank, other in enumerate(family):
-                cost = 0.5 if {word[0], other} in OPPOSITES else 1.1 + rank * 2 / len(family) ** 1.2
+                cost = 0.5 if {word[0], other} in OPPOSITES else 1.5 + rank * 2 / len(family) ** 1.2
                 cost -= 0.3 * (rank < family.index(word[0]))
                 cost += 2 * (word[0] == "=" and not accumulates)
                 yield Edit(cost, ((word.span(), other),))

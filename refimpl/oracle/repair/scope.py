@@ -50,18 +50,18 @@ class Scope:
 
     @cached_property
     def stores(self) -> Counter[str]:
-        """How many statements set or change each variable."""
-        return Counter(ast.unparse(root_of(t)) for s in self.statements for t in targets(s))
+        """How many statements set or change each variable, other than to count with it."""
+        found = (t for s in self.statements for t in targets(s))
+        return Counter(ast.unparse(root_of(t)) for t in found if t not in self._counters)
 
     @cached_property
     def written(self) -> set[str]:
         return {ast.unparse(target) for s in self.statements for target in targets(s)}
 
     @cached_property
-    def counters(self) -> set[str]:
-        """What the loops and comprehensions of its file count with."""
+    def _counters(self) -> set[ast.AST]:
         loops = (n for n in self.code.parents if isinstance(n, ast.For | ast.comprehension))
-        return {loop.target.id for loop in loops if isinstance(loop.target, ast.Name)}
+        return {node for loop in loops for node in ast.walk(loop.target)}
 
     @cached_property
     def used(self) -> Counter[str]:
@@ -72,8 +72,9 @@ class Scope:
     @cached_property
     def unread(self) -> set[str]:
         """The variables that are set and never used. A slip often leaves one behind."""
-        idle = {name for name in self.variables(*Kind) if not self.used[name]} - self.counters
-        return {name for name in idle - {"info"} if role(name) != "size"}
+        whole = (n for n in self._counters if not isinstance(self.code.parents[n], ast.Tuple))
+        idle = {name for name in self.variables(*Kind) if not self.used[name]}
+        return {n for n in idle - {"info", *(getattr(n, "id", "") for n in whole)} if role(n) != "size"}
 
     @cached_property
     def settings(self) -> list[str]:

@@ -107,9 +107,7 @@ def _missing(scope: Scope) -> Iterator[tuple[float, str]]:
     rates = [name for name in scope.settings if scope.kinds[name] is Kind.REAL]
     pairs = set(re.findall(r"(?<![\w)\]])\(\w+, *\w+\)", ast.unparse(scope.node)))
     for name in scope.variables(Kind.TABLE, Kind.KEY, Kind.FLAG, *NUMBERS):
-        own = name in scope.stores or name.startswith("self.") or role(name) == "E"
-        counted = re.search(rf"for [\w, (]*\b{re.escape(name)}\b[\w, )]* in ", scope.code.text)
-        if not own or (counted and role(name) not in ("s", "a")):
+        if name not in scope.stores and not name.startswith("self.") and role(name) != "E":
             continue
         kind, cost = scope.kinds[name], 4.0 + (scope.stores[name] > 1) + (name in rates)
         for other in set(scope.variables(kind)) - {name}:

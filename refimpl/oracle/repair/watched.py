@@ -289,7 +289,7 @@ class Planning(Watched):
             return None
         self.checked = super().confirm(draft)
         # Its end and its policy are judged only once its sweep is right.
-        on = not base and _stage(self.checked) > _stage(self.report)
+        on = not base and self.report.counterexample and _stage(self.checked) > _stage(self.report)
         return 0 if on or gravity(self.checked.verdict) < gravity("inconclusive") else None
 
     def confirm(self, draft: Draft) -> Report:
