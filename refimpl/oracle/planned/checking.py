@@ -203,7 +203,9 @@ def _passed(report: Report, judge: Judge, where: str) -> Report:
     if judge.method == "policy evaluation":
         unchecked.append("That the policy which it evaluates is the one that was meant.")
     elif judge.policy_checked:
-        findings.append(Finding("policy", "pass", "It is greedy for the values."))
+        findings.append(
+            Finding("policy", "pass", "It is greedy for the values.", judge.policy_unread)
+        )
     else:
         unchecked.append(
             "A policy that it draws from its last values: none was found that can be read."

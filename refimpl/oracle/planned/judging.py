@@ -98,6 +98,7 @@ class Judge:
         self.left_out = unexplained_ends(trials, backup)
         optimal = self.method != "policy evaluation"
         self.policy_checked = require_end(trials, backup, improves, optimal)
+        self.policy_unread = bool(self.shape.bend) and not self.policy_checked
         if self.shape.bend:
             lift = 4 * trials.scale * (trials.rising or np.isfinite(floor))
             self.policy_checked |= agrees_with_sweep(trials, lift)

@@ -54,7 +54,8 @@ class Trials:
         self.allow_for(self.sweep.first.words)
         self.whole = np.array_equal(self.sweep.first.held, self.sweep.first.held.round())
         huge = self.drawn(HUGE, 2 * HUGE)
-        self.huge = np.array([huge, huge.max() + huge.min() - huge])
+        # Without the 2, a state beside both extremes would have the same best value in both.
+        self.huge = np.array([huge, huge.max() + huge.min() + 2 - huge])
         self.huge_results = np.array([self.on(table) for table in self.huge])
         first, second = self.huge_results
         self.swept = (first != second) & (self.huge_results != self.huge).any(axis=0)

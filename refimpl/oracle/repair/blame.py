@@ -53,7 +53,7 @@ def suspect(trace: Trace, report: Report) -> Visit | None:
 
 
 def likeliest(trace: Trace, report: Report) -> Visit | None:
-    """The suspect or, if it only stores what was worked out, the nearest sum that has a reward."""
+    """The suspect or, if it only stores what was worked out, the nearest sum with r or γ."""
     start, example = suspect(trace, report), report.counterexample
     if start is None or start.signed or example is None or example.kind:
         return start
@@ -62,8 +62,8 @@ def likeliest(trace: Trace, report: Report) -> Visit | None:
     near = distances(codes | {start.statement: start.code}, start.statement)
     for statement in sorted(near, key=lambda s: (near[s], abs(s.lineno - start.statement.lineno))):
         sums = (node for node in parts(statement) if isinstance(node, ast.BinOp | ast.AugAssign))
-        words = (getattr(name, "id", "") for node in sums for name in ast.walk(node))
-        if "r" in map(start.code.usage.role, words):
+        words = (getattr(x, "id", getattr(x, "attr", "")) for node in sums for x in ast.walk(node))
+        if {"r", "gamma"}.intersection(map(start.code.usage.role, words)):
             return start if statement is start.statement else replace(visits[statement], values={})
     return start
 

@@ -82,8 +82,11 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
         for name in scope.variables(*NUMBERS):
             yield base + 4 - 3 * constant + scope.price(name), name
     if kind in (*NUMBERS, None):
+        written = set(map(ast.unparse, targets(scope.code.statement_at(node.lineno) or ast.Pass())))
         for entry in scope.entries:
-            cost = 4 + constant - 1.5 * (entry in scope.written) + 2 * unlikeness(text, entry)
+            cost = (
+                4 + constant + 2 * unlikeness(text, entry) - 3 * (entry in written and not stored)
+            )
             yield cost + scope.price(entry), entry
     for offset in scope.offsets if kind is Kind.INTEGER and not stored else ():
         yield (
@@ -181,7 +184,7 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
         estimate = ("[" in name) * (1 + 1.5 * (name == stored or bool(ERROR.search(stored))))
         leads = role(name) == "p" or (name in scope.settings and role(name) != "lam")
         yield (
-            cost + (name not in scope.settings),
+            cost - 1 + (name not in scope.settings and not leads),
             f"{name} * {text}" if leads else f"{text} * {name}",
         )
         yield from ((cost + 0.5, f"(1 - {name}) * {text}"), (cost + 1.5, f"{text} / {name}"))

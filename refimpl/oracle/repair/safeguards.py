@@ -42,6 +42,8 @@ def vouches(report: Report, draft: Draft, original: Report) -> bool:
     acts = report.shape in ("loop", "watched") and report.algorithm not in PLANNERS
     explores = acts and ("actions" in due or any(map(EXPLORING.search, old ^ new)))
     shifted = explores and any(map(names.NORMAL.search, new - old))  # a mean may be fitted to ε
+    if not original.counterexample:  # its policy could not be read before either
+        judged |= {finding.subject for finding in report.findings} & {"policy"}
     return judged >= {"values", *["actions"] * explores, *due & {"policy"}} and not shifted
 
 

@@ -55,10 +55,6 @@ class Scope:
         return Counter(ast.unparse(root_of(t)) for t in found if t not in self._counters)
 
     @cached_property
-    def written(self) -> set[str]:
-        return {ast.unparse(target) for s in self.statements for target in targets(s)}
-
-    @cached_property
     def _counters(self) -> set[ast.AST]:
         loops = (n for n in self.code.parents if isinstance(n, ast.For | ast.comprehension))
         return {node for loop in loops for node in ast.walk(loop.target)}
@@ -72,9 +68,12 @@ class Scope:
     @cached_property
     def unread(self) -> set[str]:
         """The variables that are set and never used. A slip often leaves one behind."""
-        whole = (n for n in self._counters if not isinstance(self.code.parents[n], ast.Tuple))
         idle = {name for name in self.variables(*Kind) if not self.used[name]}
-        return {n for n in idle - {"info", *(getattr(n, "id", "") for n in whole)} if role(n) != "size"}
+        for loop in (node for node in self.code.parents if isinstance(node, ast.For)):
+            idle.discard(ast.unparse(loop.target))  # it only counts
+            unpacked = map(ast.unparse, getattr(loop.target, "elts", ()))
+            idle |= (self.kinds.keys() & unpacked).difference(*map(uses, ast.walk(loop)))
+        return {name for name in idle - {"info", "_"} if role(name) != "size"}
 
     @cached_property
     def settings(self) -> list[str]:

@@ -317,7 +317,7 @@ class Planning(Watched):
 
 def _is_near(one: Place, other: Place | None) -> bool:
     """An edit may move a statement by a line or two."""
-    return other in (one._replace(line=one.line + k) for k in range(-2, 3))
+    return any(one._replace(line=one.line + k) == other for k in range(-2, 3))
 
 
 def _stage(report: Report) -> int:
