@@ -31,6 +31,10 @@ def _edge(backup: "Backup", end: int) -> Flags:
 RIGHT = Slip("", "", lambda b, p, r, v, own: p * (r + v))
 ONE_OUTCOME = "planner-reads-one-outcome", "Only one outcome of an action counts"
 UNWEIGHED = "planner-reward-not-weighed", "The probability does not weigh the reward"
+NO_CHANCES = Slip(
+    "planner-omits-chances", "It leaves the probabilities out", lambda b, p, r, v, own: r + v
+)
+WHOLE_REWARD = Slip(*UNWEIGHED, lambda b, p, r, v, own: r + p * v)
 SLIPS: tuple[Slip, ...] = (
     Slip(
         "planner-discounts-reward",
@@ -44,8 +48,8 @@ SLIPS: tuple[Slip, ...] = (
         "It backs up the state's own value",
         lambda b, p, r, v, own: p * (r + own),
     ),
-    Slip("planner-omits-chances", "It leaves the probabilities out", lambda b, p, r, v, o: r + v),
-    Slip(*UNWEIGHED, lambda b, p, r, v, own: r + p * v),
+    NO_CHANCES,
+    WHOLE_REWARD,
     Slip(*UNWEIGHED, lambda b, p, r, v, own: _edge(b, -1) * r + p * v),
     Slip(*UNWEIGHED, lambda b, p, r, v, own: _edge(b, 1) * r + p * v),
     Slip(
@@ -57,7 +61,7 @@ SLIPS: tuple[Slip, ...] = (
 SLIPS += tuple(
     Slip(*ONE_OUTCOME, lambda b, *terms, end=end, term=each.term: _edge(b, end) * term(b, *terms))
     for end in (1, -1)
-    for each in (RIGHT, *SLIPS[4:6])
+    for each in (RIGHT, NO_CHANCES, WHOLE_REWARD)
 )
 
 

@@ -6,13 +6,21 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from refimpl.oracle.planned.checking import EVALUATION, OPTIMAL, PLANNING, check_planners, speaks
+from refimpl.oracle.planned.checking import (
+    EVALUATION,
+    LEARNERS,
+    OPTIMAL,
+    PLANNING,
+    check_planners,
+    speaks,
+)
 from refimpl.oracle.report.report import Report, gravity
 from refimpl.oracle.watched import check_watched
 from refimpl.runner.source import Source
 
 LEARNING = re.compile(
-    r"q.?learn|sarsa|monte.?carlo|temporal.?diff|\btd|dyna.?q|episodes|learning.?rate|alpha", re.I
+    rf"{LEARNERS.pattern}|episodes|learning.?rate|alpha(?!=)",
+    re.I,  # `alpha=` may colour a plot
 )
 
 

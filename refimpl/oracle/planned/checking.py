@@ -23,6 +23,7 @@ OPTIMAL, EVALUATION = "optimal-values", "policy-evaluation"
 PLANNING = re.compile(
     r"value.?iter|policy.?iter|iterative.?policy|dynamic.?prog|值迭代|策略迭代", re.I
 )
+LEARNERS = re.compile(r"q.?learn|sarsa|monte.?carlo|temporal.?diff|\btd|dyna.?q", re.I)
 BACKUP = "An action is worth the sum, over all of its outcomes, of p × (r + γ V(s'))."
 GUIDE = "guides/check-a-planner/#wrong-backups"
 MODELS = re.compile(r"bellman|mdp|sweep|converge|evaluat|theta|threshold|delta", re.I)

@@ -1,17 +1,15 @@
 """Sets the policy that a program ends with against its model, and against its own sweep."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from refimpl.oracle.planned.backups import Backup
 from refimpl.oracle.planned.trials import Objection, Trials, index
 from refimpl.runner.planning.sweeps import Ending
+from refimpl.runner.planning.tables import Policy
 from refimpl.runner.watch.records import Key
-from refimpl.runner.watch.values import flat, parts
 
 
 def greedy_policy(trials: Trials, backup: Backup, ending: Ending, slack: float) -> bool:
@@ -79,16 +77,16 @@ def agrees_with_sweep(trials: Trials, lift: float) -> bool:
     return tried
 
 
-def _rows(policy: Any) -> defaultdict[Key, dict[Key, Key]]:
+def _rows(policy: Policy) -> defaultdict[Key, dict[Key, Key]]:
     """What the policy holds under each beginning of a key."""
     rows = defaultdict[Key, dict[Key, Key]](dict)
-    for key, leaf in _leaves(policy):
+    for key, leaf in policy.items():
         for cut in range(1, len(key) + 1):
             rows[key[:cut]][key[cut:]] = leaf
     return rows
 
 
-def _chosen(trials: Trials, backup: Backup, policy: Any) -> list[int]:
+def _chosen(trials: Trials, backup: Backup, policy: Policy) -> list[int]:
     """The pairs that the policy takes, or none unless it can be read in every state."""
     rows, chosen = _rows(policy), []
     for s in np.flatnonzero(trials.swept):
@@ -113,12 +111,3 @@ def _chosen(trials: Trials, backup: Backup, policy: Any) -> list[int]:
             return []
         chosen += [actions[action] for action in taken]
     return chosen
-
-
-def _leaves(policy: Any, at: Key = ()) -> Iterator[tuple[Key, Key]]:
-    policy = policy.tolist() if isinstance(policy, np.ndarray) else policy
-    if isinstance(policy, dict | list):
-        for key, item in parts(policy):
-            yield from _leaves(item, at + flat(key))
-    else:
-        yield at, flat(policy)

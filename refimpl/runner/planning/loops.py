@@ -17,7 +17,7 @@ from refimpl.runner.planning.parked import Parked
 from refimpl.runner.planning.probes import Probe
 from refimpl.runner.planning.rewrite import Site
 from refimpl.runner.planning.sweeps import Ending, Sweep, Tables, changed, swept, tables_in_sight
-from refimpl.runner.planning.tables import Slot, follow
+from refimpl.runner.planning.tables import Policy, Slot, follow, plain
 from refimpl.runner.watch.values import NUMBERS, callers
 
 LOOKS = 6  # at one loop, while nothing changes in it
@@ -105,7 +105,10 @@ class Watcher:
     def pause(self, last: bool) -> None:
         """Between top-level statements, a copy answers unless its policies are still to come."""
         if self.probe and (last or self.probe.choosing <= self.policies.keys()):
-            self.parked.answer(self.policies if self.probe.choosing else None)
+            self.parked.answer(self._chosen() if self.probe.choosing else None)
+
+    def _chosen(self) -> dict[int, Policy]:
+        return {site: plain(policy) for site, policy in self.policies.items()}
 
     def returning(self) -> bool:
         own = [loop for loop in reversed(self.running) if loop.frame is sys._getframe(1)]
@@ -137,7 +140,7 @@ class Watcher:
     def close(self) -> None:
         """Give the policies that were chosen since a sweep last began to the loop that ran it."""
         if self.latest:
-            self.latest.policies = deepcopy(self.policies)
+            self.latest.policies = self._chosen()
         self.latest, self.policies, self.informed = None, {}, {}
 
     def watched(self, loop: Loop) -> bool:

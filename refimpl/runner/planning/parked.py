@@ -44,8 +44,11 @@ class Parked:
 
     def answer(self, answer: Any) -> NoReturn:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        self._theirs.send((answer, process_time()))
-        os._exit(0)
+        try:
+            self._theirs.send((answer, process_time()))
+            os._exit(0)
+        finally:  # an error must not reach the program, which would go on as a second original
+            os._exit(1)
 
     def close(self) -> None:
         os.kill(self._pid, signal.SIGKILL)

@@ -12,7 +12,7 @@ from refimpl.mdp.arrays import Floats
 from refimpl.runner.planning.parked import Parked
 from refimpl.runner.planning.probes import Answer, Probe
 from refimpl.runner.planning.rewrite import Site
-from refimpl.runner.planning.tables import Route, Slot, reachable, snapshot
+from refimpl.runner.planning.tables import Policy, Route, Slot, reachable, snapshot
 from refimpl.runner.source import locate
 from refimpl.runner.statements import Place
 from refimpl.runner.watch import names
@@ -39,7 +39,7 @@ class Ending:
     sweeps: int
     ran_out: bool
     finished: bool = True
-    policies: dict[int, Any] = field(default_factory=dict)
+    policies: dict[int, Policy] = field(default_factory=dict)
 
     def copies(self, frame: FrameType) -> list[Route]:
         """The tables in sight that hold these values, or the previous ones."""
@@ -107,7 +107,7 @@ class Sweep:
         probe = Probe(self.slot, [ended, values], frozenset(self.first.levels), spying)
         return self.at_end.ask(probe) if self.at_end and self.around else None
 
-    def policies(self, ended: Floats) -> dict[int, Any]:
+    def policies(self, ended: Floats) -> dict[int, Policy]:
         """Those of its first ending, had it ended with these values."""
         stores, sweeps = frozenset(self.endings[0].policies), frozenset(x.site for x in self.others)
         probe = Probe(self.slot, [ended], choosing=stores, until=sweeps)

@@ -1,5 +1,6 @@
 """Finds the tables that a loop can see, and reads and overwrites them as flat vectors."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isfinite
@@ -16,6 +17,7 @@ from refimpl.runner.watch.records import Key
 from refimpl.runner.watch.values import NUMBERS, attributes, flat, parts
 
 Route = tuple[str, ...]  # a variable, and the attributes that lead on from it
+Policy = dict[Key, Key]  # what it holds under each key, in plain values
 MOST_CELLS = 20_000
 
 
@@ -49,10 +51,9 @@ def _is_open(value: Any) -> bool:
     methods = (
         x.__code__ for c in type(value).__mro__ for x in vars(c).values() if hasattr(x, "__code__")
     )
-    plain = type(value).__name__.endswith("Namespace") or type(value).__module__ == "__main__"
-    return (
-        plain or isinstance(value, gymnasium.Env) or any(is_users(c.co_filename) for c in methods)
-    )
+    own = is_users(getattr(sys.modules.get(type(value).__module__), "__file__", None) or "<")
+    own |= type(value).__name__.endswith("Namespace") or type(value).__module__ == "__main__"
+    return own or isinstance(value, gymnasium.Env) or any(is_users(c.co_filename) for c in methods)
 
 
 def leaves(table: Any, at: Key = ()) -> Iterator[tuple[Key, Any, Any]]:
@@ -82,6 +83,13 @@ def snapshot(table: Any) -> dict[Key, float]:
         return {key: x for key, holder, i in leaves(table) if isfinite(x := float(holder[i]))}
     except (TypeError, OverflowError):
         return {}
+
+
+def plain(policy: Any, at: Key = ()) -> Policy:
+    policy = policy.tolist() if isinstance(policy, np.ndarray) else policy
+    if not isinstance(policy, dict | list):
+        return {at: flat(policy)}
+    return {k: x for key, item in parts(policy) for k, x in plain(item, at + flat(key)).items()}
 
 
 @dataclass(frozen=True)
