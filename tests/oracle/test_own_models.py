@@ -171,6 +171,54 @@ def study(gamma=0.9):
 study()
 """
 
+SLIPPERY = """
+# Value iteration on a grid
+EXITS, gamma = {(0, 3): 1, (1, 3): -1}, 0.9
+MOVES = [(-1, 0), (0, 1), (1, 0), (0, -1)]
+V = {(i, j): 0.0 for i in range(3) for j in range(4)}
+
+def move(cell, way):
+    ahead = cell[0] + MOVES[way][0], cell[1] + MOVES[way][1]
+    ahead = ahead if ahead in V else cell
+    return ahead, EXITS.get(ahead, -0.04)
+
+def worth(cell, aim):
+    total = 0
+    for p, way in ((0.8, aim), (0.1, (aim + 1) % 4), (0.1, (aim - 1) % 4)):
+        ahead, reward = move(cell, way)
+        total += p * (reward + gamma * V[ahead])
+    return total
+
+for sweep in range(100):
+    for cell in V.keys() - EXITS:
+        V[cell] = max(worth(cell, aim) for aim in range(4))
+"""
+
+SHOP = """
+from math import exp, factorial
+GAMMA, SIZE = 0.8, 400
+POISSON = [exp(-3) * 3**n / factorial(n) for n in range(9)]
+
+def worth(stock, order, V):
+    total = -1.5 * order
+    for asked, p in enumerate(POISSON):
+        sold = min(asked, stock + order)
+        for spoilt in range(200):
+            left = min(max(stock + order - sold - spoilt % 2, 0), SIZE - 1)
+            total += p / 200 * (2 * sold + GAMMA * V[left])
+    return total
+
+V, policy, stable = [0.0] * SIZE, [2] * SIZE, False
+while not stable:
+    for sweep in range(12):
+        for stock in range(SIZE):
+            V[stock] = worth(stock, policy[stock], V)
+    old = list(policy)
+    for stock in range(SIZE):
+        policy[stock] = max(range(4), key=lambda order: worth(stock, order, V))
+    stable = old == policy
+"""
+
 LEARNER = """
 import gymnasium as gym, random
 env, Q, alpha = gym.make("CliffWalking-v1"), np.zeros((48, 4)), 0.5
@@ -190,6 +238,7 @@ RIGHT = {
     "arrays": (ARRAYS, "value iteration", "the backup of `P` and `R` with γ = 0.95,"),
     "solved": (SOLVED, "policy iteration", "the backup of `P` and `R` with γ = 0.9,"),
     "only Q": (ONLY_Q, "value iteration", "a Bellman backup with γ = 0.7,"),
+    "slippery": (SLIPPERY, "value iteration", "a Bellman backup with γ = 0.9,"),
     "evaluation": (EVALUATION, "policy evaluation", "the backup of `step()` with γ = 0.9,"),
 }
 
@@ -231,8 +280,20 @@ WRONG = [
     ),
     (INLINE, "[[0.0] * 4 for _ in range(3)]", "[[0.0] * 4] * 3", "one object", "V[i][j] ="),
     (ARRAYS, "R + gamma * P @ v", "gamma * (R + P @ v)", "discounts the reward", "new = ("),
+    (ARRAYS, "v).max(axis=0)", "v)[-1]", "best action's value", "new = ("),
     (ARRAYS, "np.abs(new - v).max()", "np.ptp(new - v)", "still changing", "new = ("),
     (ONLY_Q, "p * (r + GAMMA", "p * (r + GAMMA * GAMMA", "weigh 0.49", "Q[s, a] ="),
+    (SLIPPERY, "= move(cell, way)", "= move(cell, way)[0], move(cell, aim)[1]", "mixes", "V[cell]"),
+    (SLIPPERY, "total += p", "total += (ahead != cell) * p", "should stay put", "V[cell]"),
+    (SLIPPERY, "gamma * V", "(gamma if way == aim else 1) * V", "weigh 0.92", "V[cell]"),
+    (SLIPPERY, "(0.8, aim)", "(0.6, aim)", "weigh 0.72", "V[cell]"),
+    (
+        SLIPPERY,
+        "move(cell, way)\n",
+        "move(cell, __import__('random').randrange(4))\n",
+        "draws",
+        "V[",
+    ),
     (EVALUATION, "np.zeros(7)", "np.zeros(7, int)", "integers", "values[s] ="),
     (EVALUATION, "evaluate(gamma)\n", "evaluate()\n", "does not pass `gamma`", "return evaluate()"),
 ]
@@ -284,8 +345,9 @@ def test_a_slip_that_needs_negative_values_is_only_noted_where_there_are_none(
     assert said in words(report) and report.location is None
 
 
+@pytest.mark.parametrize("model", ["outcome", pytest.param("hidden", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("pick", "verdict"), [("worth(s, a)", "pass"), ("rash(s, a)", "fail")])
-def test_an_improvement_after_every_sweep_is_tried_on_other_values(tmp_path, pick, verdict):
+def test_an_improvement_after_every_sweep_is_tried_on_other_values(tmp_path, pick, verdict, model):
     """Without γ, the improvement ends with the same policy on its own model."""
     text = (
         GRID[: GRID.index("    def solve")]
@@ -302,7 +364,33 @@ def test_an_improvement_after_every_sweep_is_tried_on_other_values(tmp_path, pic
 Planner(Grid()).solve()
 """
     )
+    if model == "hidden":  # an iterator cannot be read without using it up
+        text = text.replace("place, -1", "iter((place, -1))").replace("y), 0)", "y), 0)))")
+        text = text.replace("return (x, y),", "return iter(((x, y),")
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("", "", "pass"), ("= max(range", "= min(range", "fail"), ("GAMMA * V", "V", "fail")],
+)
+def test_a_slow_planner_is_judged_on_a_few_states(tmp_path, old, new, verdict):
+    report = check_planners(source_of(tmp_path, SHOP.replace(old, new)))
+    assert report.verdict == verdict, report
+    assert ("Most of its states" in words(report)) == report.passed
+
+
+def test_a_policy_that_cannot_be_pickled_is_judged(tmp_path):
+    made = "from collections import defaultdict\npolicy = defaultdict(lambda: 0)"
+    report = check_planners(source_of(tmp_path, TABLE.replace("policy = {}", made)))
+    assert report.passed and "policy: pass" in words(report), report
+
+
+@pytest.mark.slow
+def test_an_improvement_that_the_evaluation_ignores_fails(tmp_path):
+    text = GRID.replace("self.worth(s, self.policy[s])", "self.worth(s, 4)")
+    assert check_planners(source_of(tmp_path, text)).verdict == "fail"
 
 
 def test_an_evaluation_that_maximises_is_no_policy_iteration(tmp_path):
@@ -328,6 +416,7 @@ def test_a_goal_that_pays_for_staying_is_no_end_of_the_task(tmp_path):
     assert report.passed and "pays for staying" in words(report), report
 
 
+@pytest.mark.slow
 def test_a_model_that_is_changed_afterwards_is_read_as_it_was(tmp_path):
     assert check_planners(source_of(tmp_path, ARRAYS + "R += 1")).passed
 
@@ -369,6 +458,7 @@ for sweep in range(200):
         ("", "", "pass", "are meant to: U[3], U[7]."),
         ("continue", "if cell == 7: break\n            continue", "pass", "U[3], U[7]."),
         ("continue", "break", "inconclusive", "U[4] is never worked out"),
+        ("sum(p * (r", "max(p * (r", "fail", "U["),
         ("cell in EXITS", "cell not in EXITS", "inconclusive", "more states for ends"),
     ],
 )
@@ -377,6 +467,14 @@ def test_states_that_are_left_out_must_look_like_ends(tmp_path, old, new, verdic
     assert report.verdict == verdict and said in words(report), report
 
 
+@pytest.mark.slow
+def test_a_break_fails_if_it_cuts_off_a_state_that_can_be_reached(tmp_path):
+    text = ROOM.replace("continue", "break").replace("(-1, 1)", "(-1, 2)")
+    report = check_planners(source_of(tmp_path, text))
+    assert report.verdict == "fail" and "U[4] is never worked out" in words(report), report
+
+
+@pytest.mark.slow
 def test_a_patch_may_not_leave_out_a_state_that_was_worked_out(tmp_path):
     wrong = ROOM.replace('float("-inf")', "0.0")
     hidden = ROOM.replace("cell in EXITS", "cell in EXITS or cell == 0")
@@ -392,6 +490,7 @@ def test_every_wrong_backup_is_explained_where_its_report_points():
     assert all(f"`{slip.name}`" in section for slip in SLIPS)
 
 
+@pytest.mark.slow
 def test_too_few_sweeps_are_conditional(tmp_path):
     source = source_of(tmp_path, ONLY_Q.replace("range(100)", "range(3)"))
     assert check_planners(source).verdict == "conditional"

@@ -96,6 +96,11 @@ class Backup:
         np.fmax.at(best, self.model.state, self.sign * self.q(values))
         return np.asarray(self.sign * best)
 
+    def beyond(self, values: Floats, results: Floats) -> Floats:
+        """How far each result lies outside the range of its actions' worths, or else inside it."""
+        low, high = (replace(self, sign=sign).best(values) for sign in (-1, 1))
+        return np.asarray(np.maximum(low - results, results - high))
+
     def mean(self, tables: Floats, results: Floats, swept: Flags) -> Floats:
         """The results of the one policy whose backups of these tables come nearest to `results`."""
         from scipy.optimize import nnls  # here, since few checks need scipy and it loads slowly

@@ -1,27 +1,18 @@
 """Judges the planners and the learners of one program together."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from refimpl.oracle.planned.checking import (
-    EVALUATION,
-    LEARNERS,
-    OPTIMAL,
-    PLANNING,
-    check_planners,
-    speaks,
-)
+from refimpl.oracle.planned.checking import EVALUATION, LEARNERS, OPTIMAL, PLANNING, check_planners
+from refimpl.oracle.planned.trials import speaks
 from refimpl.oracle.report.report import Report, gravity
 from refimpl.oracle.watched import check_watched
 from refimpl.runner.source import Source
 
-LEARNING = re.compile(
-    rf"{LEARNERS.pattern}|episodes|learning.?rate|alpha(?!=)",
-    re.I,  # `alpha=` may colour a plot
-)
+DRAWS = r"(rand\w*|choices?|sample|uniform|step|train\w*)\("  # and not only a comment on learning
+LEARNING = rf"(?i){LEARNERS}|episodes|learning.?rate|alpha(?!=)"  # a plot takes `alpha=`
 
 
 def check_running(
@@ -43,7 +34,8 @@ def check_running(
     if algorithm not in (None, OPTIMAL, EVALUATION):
         return learners()
     learns, plans = speaks(LEARNING, within or source), speaks(PLANNING, within or source)
-    if not algorithm and learns and not plans and (within or learners().algorithm != "unknown"):
+    plays = not algorithm and learns and not plans and (within or speaks(DRAWS, source))
+    if plays and (within or learners().algorithm != "unknown"):
         return learners()
     planned = check_planners(source, algorithm, seed=seed, assume=assume, within=within)
     sweep, planned = (

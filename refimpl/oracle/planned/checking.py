@@ -10,28 +10,24 @@ from refimpl.oracle.assumptions import NO_NEGATIVE_VALUES, assumptions_named
 from refimpl.oracle.case import Case
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.planned.discounts import discounts_lost
-from refimpl.oracle.planned.endings import SETTLED
+from refimpl.oracle.planned.endings import SETTLED, UNFINISHED
 from refimpl.oracle.planned.judging import Judge
-from refimpl.oracle.planned.trials import Objection, Trials
+from refimpl.oracle.planned.trials import Objection, Trials, speaks
 from refimpl.oracle.report.report import Counterexample, Finding, Mistake, Report, gravity
 from refimpl.runner.isolation import Ended
 from refimpl.runner.planning import Planners, Sweep, observe_planners
 from refimpl.runner.planning.loops import PLANNER
+from refimpl.runner.planning.rewrite import POLICY
 from refimpl.runner.source import Source
 
 OPTIMAL, EVALUATION = "optimal-values", "policy-evaluation"
-PLANNING = re.compile(
-    r"value.?iter|policy.?iter|iterative.?policy|dynamic.?prog|值迭代|策略迭代", re.I
-)
-LEARNERS = re.compile(r"q.?learn|sarsa|monte.?carlo|temporal.?diff|\btd|dyna.?q", re.I)
+PLANNING = "(?i)value.?iter|policy.?iter|iterative.?policy|dynamic.?prog|值迭代|策略迭代"
+LEARNERS = r"(?i:q.?learn|sarsa|monte.?carlo|temporal.?diff|\btd|dyna.?q)"
 BACKUP = "An action is worth the sum, over all of its outcomes, of p × (r + γ V(s'))."
 GUIDE = "guides/check-a-planner/#wrong-backups"
 MODELS = re.compile(r"bellman|mdp|sweep|converge|evaluat|theta|threshold|delta", re.I)
+UNREADABLE = ArithmeticError, LookupError, TypeError, ValueError  # from a model of a strange form
 STEP_SIZE = re.compile(r"alpha|lr|learning_?rate|step_?size", re.I)
-
-
-def speaks(words: re.Pattern[str], source: Source) -> bool:
-    return any(map(words.search, [source.path.name, *source.cells.values()]))
 
 
 def check_planners(
@@ -57,8 +53,9 @@ def check_planners(
     assumed, subject = assumptions_named(assume), within or source
 
     def judge(seen: Planners) -> Report:
-        sweeps = [x for x in seen.sweeps if not within or x.place.path == within.path]
-        found = {sweep: _report(sweep, subject, seed, assumed) for sweep in sweeps}
+        sweeps = [x for x in seen.sweeps if not within or x.is_in(within.path)]
+        once = {x.site if x.thinned else x: x for x in sweeps}.values()  # each is slow to judge
+        found = {sweep: _report(sweep, subject, seed, assumed) for sweep in once}
         reports = {sweep: report for sweep, report in found.items() if report is not None}
         counted = [report for sweep, report in reports.items() if not _is_glimpse(sweep, reports)]
         report = _overall(counted, seen.errors, algorithm)
@@ -74,11 +71,11 @@ def check_planners(
 
 
 def _is_glimpse(sweep: Sweep, reports: dict[Sweep, Report]) -> bool:
-    """Whether it was only told to make fewer sweeps than another run of it, which is right."""
-    longer = (x for x, report in reports.items() if x.site == sweep.site and report.passed)
-    return reports[sweep].fault == "planner-runs-out-of-sweeps" and any(
-        x.endings[0].sweeps > sweep.endings[0].sweeps for x in longer
-    )
+    """Whether it only had fewer sweeps, or too little time, where another run of it is right."""
+    right = [x for x, report in reports.items() if x.place == sweep.place and report.passed]
+    if reports[sweep].fault == "planner-runs-out-of-sweeps":
+        return any(x.endings[0].sweeps > sweep.endings[0].sweeps for x in right)
+    return bool(right) and reports[sweep].findings[0].detail.startswith(UNFINISHED)
 
 
 def _overall(reports: list[Report], errors: list[str], wanted: str | None) -> Report:
@@ -139,17 +136,20 @@ def _report(sweep: Sweep, source: Source, seed: int, assumed: frozenset[str]) ->
     place, judge = sweep.place, None
     where = f"{place.path.name}, {place}"
     report = Report("pass", OPTIMAL, "", "watched", variants=("a planner",), location=place)
+    if sweep.first.sampled and (speaks(LEARNERS, source) or not speaks(PLANNING, source)):
+        return None
     try:
         with np.errstate(all="ignore"):
             _require_ended(sweep)
-            costs = any("cost" in text.lower() for text in source.cells.values())
-            judge = Judge(Trials(sweep, np.random.default_rng(seed)), costs, source.is_notebook)
+            judge = Judge(Trials(sweep, np.random.default_rng(seed)), source)
             judge.run()
-        _require_its_name(sweep, judge.method, source)
+        _require_its_name(judge)
         if all(x.sweeps == 1 and (x.values == x.previous).all() for x in sweep.endings):
             return None  # it was never seen to work out anything
         report = _passed(report, judge, where)
-    except Objection as objection:
+    except (Objection, *UNREADABLE) as error:
+        why = f"Its sweep could not be followed: {error}."
+        objection = error if isinstance(error, Objection) else Objection("inconclusive", why)
         plays, plans = sweep.sites[sweep.site].plays, speaks(PLANNING, source)
         learns = any(map(STEP_SIZE.fullmatch, sweep.first.words))
         if plays + learns + (not plans) > 1 and (learns or "step" in sweep.first.words):
@@ -172,6 +172,9 @@ def _require_ended(sweep: Sweep) -> None:
     if sweep.first.shares_rows:
         detail = f"The rows of `{sweep.name}` are one object, so a new value changes them all."
         raise Objection("fail", f"{detail} Make a new list for each row, not `[[0] * n] * m`.")
+    if sweep.first.sampled:
+        detail = "Its sweep draws random numbers, so the same values give different results."
+        raise Objection("fail", f"{detail} {BACKUP}")
     if not sweep.endings:
         raise Objection(
             "inconclusive", f"The loop that sweeps `{sweep.name}` did not come to its end."
@@ -180,9 +183,15 @@ def _require_ended(sweep: Sweep) -> None:
         raise Objection("fail", f"`{sweep.name}` ends with values that are not finite.")
 
 
-def _require_its_name(sweep: Sweep, method: str, source: Source) -> None:
-    """Value iteration needs no loop of improvements around it."""
-    said = " ".join([source.path.stem, *sweep.callers])
+def _require_its_name(judge: Judge) -> None:
+    """Value iteration takes a maximum, and needs no loop of improvements around it."""
+    trials, sweep, method, backup = judge.trials, judge.trials.sweep, judge.method, judge.backup
+    if method == "policy evaluation" and re.search("value_?iter", str(sweep.callers), re.I):
+        short = backup and trials.worst(abs(backup.best(trials.tables[0]) - trials.results[0]))
+        given = any(map(POLICY.fullmatch, sweep.first.words)) and not sweep.endings[0].policies
+        if (short or sweep.first.words & {"mean", "average"}) and not given:
+            raise Objection("fail", "Its value iteration does not take the best action's value.")
+    said = " ".join([judge.source.path.stem, *sweep.callers])
     named = re.search("policy.?(iter|eval)", said, re.I) and not re.search("value", said, re.I)
     looped = sweep.around and sweep.sites[sweep.around.site].stops
     if method == "value iteration" and named and looped:
@@ -210,6 +219,11 @@ def _passed(report: Report, judge: Judge, where: str) -> Report:
     else:
         unchecked.append(
             "A policy that it draws from its last values: none was found that can be read."
+        )
+    if sweep.thinned:
+        unchecked.append(
+            f"Most of its states, and the values that it would end with: its sweeps are slow, so "
+            f"it was made to work out only {trials.swept.sum()} of {len(trials.own)} entries."
         )
     if fixed := [trials.entry(s) for s in np.flatnonzero(judge.left_out).tolist()]:
         listed = ", ".join(fixed[:4] + ["…"] * (len(fixed) > 4))

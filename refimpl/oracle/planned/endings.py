@@ -8,8 +8,10 @@ from refimpl.mdp.arrays import Flags, Floats
 from refimpl.oracle.planned.backups import Backup
 from refimpl.oracle.planned.policies import greedy_policy
 from refimpl.oracle.planned.trials import Objection, Trials
+from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning.sweeps import Ending, Sweep
 
+UNFINISHED = "Its sweep is right, but its loop did not come to an end."
 SETTLED = 0.01  # of the largest value: the coarsest stopping threshold that is taken as meant
 
 
@@ -18,8 +20,7 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
     sweep, backup = trials.sweep, own
     endings = sweep.endings[-1:] if improves else sweep.endings[:4] + sweep.endings[4:][-1:]
     if not all(x.finished for x in sweep.endings) or (improves and not _got_through(sweep)):
-        detail = f"Its sweep of `{sweep.name}` is right, but its loop did not come to an end."
-        raise Objection("inconclusive", detail)
+        raise Objection("inconclusive", UNFINISHED)
     if backup and optimal:
         _require_terminals(trials, backup, endings[-1].values if improves else trials.own)
         backup = _heeding(trials, backup)
@@ -27,8 +28,10 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
     def swept_again(ending: Ending) -> Floats:
         if backup and optimal:
             return backup.best(ending.values)
-        if not improves or not sweep.endings[1:]:
+        if not improves:
             return trials.on(ending.values)
+        if not sweep.endings[1:]:  # the probes do not have its last policy
+            return 2 * ending.values - ending.previous
         answer = sweep.after(ending.values, ending.values)
         return answer.values if answer else ending.values  # it has nothing left to improve
 
@@ -71,11 +74,11 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
                 fault=fault,
             )
         trials.notes.append("It stops once its policy is optimal, before the values have settled.")
-    if exact is not None:
+    if exact is not None and not sweep.thinned:
         trials.notes.append(
             f"Its last values are within {abs(exact - values).max():.2g} of the exact ones."
         )
-    else:
+    elif not sweep.thinned:
         trials.notes.append(
             f"One more backup changes its last values by {residual.max():.2g} at most."
         )
@@ -89,19 +92,25 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
 def unexplained_ends(trials: Trials, backup: Backup | None) -> Flags:
     """The entries that it leaves out, where no model shows an end. It objects to doubtful ones."""
     left, cut = ~trials.swept, np.zeros_like(trials.swept)
+    if trials.sweep.thinned:
+        return np.asarray(cut)
     if backup:
         m = backup.model
         live = (m.probability > 0) & ~m.terminated & (m.next_state != m.state[m.pair])
         left[np.setdiff1d(m.next_state[m.terminated], m.next_state[live])] = False
         left[np.setdiff1d(m.state, [] if m.whole else m.state[m.pair[live]])] = False
         cut[m.next_state[live]] = True
+    verdict: Verdict = "inconclusive"
     why = "It takes more states for ends than it works out, and its model marks none as an end."
     if (cut & left).sum() <= trials.swept.sum():
         a, b = (trials.sweep.on(x, unbroken=len(x)) if left.any() else None for x in trials.huge)
         cut = (a.values != b.values) & (a.values != a.held) if a and b else ~left
         why = "A `break` leaves the loop before it gets there, where `continue` would not."
+        if (cut & left).any():
+            raised = trials.on(trials.tables[0] + (cut & left) * trials.huge[0])
+            verdict = "fail" if trials.worst(abs(raised - trials.results[0])) else verdict
     for s in np.flatnonzero(cut & left)[:1]:
-        raise Objection("inconclusive", f"{trials.entry(s)} is never worked out. {why}")
+        raise Objection(verdict, f"{trials.entry(s)} is never worked out. {why}")
     return np.asarray(left)
 
 
@@ -131,14 +140,7 @@ def _require_terminals(trials: Trials, backup: Backup, values: Floats) -> None:
     m = backup.model
     live = (m.probability > 0) & ~m.terminated & (m.next_state != m.state[m.pair])
     skipped = np.intersect1d(m.state[m.pair[live]], m.next_state[live])
-    for s in skipped[~trials.swept[skipped]] if m.whole else ():
+    for s in skipped[~trials.swept[skipped]] if m.whole and not trials.sweep.thinned else ():
         if abs((due := backup.best(values)[s]) - values[s]) > SETTLED * trials.scale:
             detail = f"{trials.entry(s)} is never worked out, though `{m.name}` goes on from there."
-            raise Objection(
-                "fail",
-                detail,
-                trials.entry(s),
-                due,
-                values[s],
-                tuple(backup.equation(values, s)),
-            )
+            raise trials.wrong(detail, s, due, values[s], *backup.equation(values, s))

@@ -1,5 +1,6 @@
 """Judges one planner: its sweep, its improvement of the policy, and where it ends."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -12,23 +13,26 @@ from refimpl.oracle.planned.endings import require_end, unexplained_ends
 from refimpl.oracle.planned.models import readings
 from refimpl.oracle.planned.policies import agrees_with_sweep
 from refimpl.oracle.planned.shape import (
+    FLOORED,
+    NEAR,
     require_bellman,
     require_discount,
     require_stopping,
     shape_of,
 )
-from refimpl.oracle.planned.trials import Objection, Trials
+from refimpl.oracle.planned.trials import Objection, Trials, speaks
 from refimpl.oracle.report.report import Verdict
+from refimpl.runner.planning.probes import Answer
+from refimpl.runner.source import Source
 from refimpl.runner.statements import Place
+
+Ask = Callable[[Floats, Floats], Answer | None]
 
 
 @dataclass
 class Judge:
-    """`costs` says that the program speaks of costs, so that it may minimise."""
-
     trials: Trials
-    costs: bool
-    in_notebook: bool
+    source: Source
     method: str = "a planner"
     policy_checked: bool = False
 
@@ -37,20 +41,16 @@ class Judge:
         trials, sweep = self.trials, self.trials.sweep
         if not trials.swept.any():
             raise Objection("inconclusive", "No new value depends on the old ones.")
-        self.shape = shape_of(trials)
+        self.shape = shape_of(trials, self.source)
+        self.costs = speaks("(?i)cost", self.source)  # so it may minimise
         if trials.whole and self.shape.gamma < 1 and not (sweep.first.values % 1).any():
             raise Objection(
                 "fail", f"`{sweep.name}` holds integers, so each new value loses its fraction."
             )
         greedy = self._improved() if self.shape.bend == 0 else None
         improves = greedy is not None or (self.shape.bend == 0 and self._improves_unseen())
-        self.method = (
-            "policy iteration"
-            if improves
-            else "policy evaluation"
-            if self.shape.bend == 0
-            else "value iteration"
-        )
+        linear = "policy iteration" if improves else "policy evaluation"
+        self.method = linear if self.shape.bend == 0 else "value iteration"
         spied = (
             improves and sweep.after(trials.tables[0], trials.tables[0], spying=True)
         ) or sweep.first
@@ -62,35 +62,31 @@ class Judge:
         self.sign = -1 if self.costs and self.shape.bend == -1 else 1
         backup = self._fitted(trials.results, self.shape.bend != 0)
         if not backup or backup.gamma == self.shape.gamma:
-            require_discount(trials, self.shape, self.in_notebook)
+            require_discount(trials, self.shape, self.source.is_notebook)
         if not backup:
-            require_bellman(trials, self.shape)
+            require_bellman(trials, self.shape, self.source)
             if not sweep.first.coupled and greedy is None:  # a first policy may stay everywhere
                 verdict: Verdict = "fail" if self.shape.bend else "inconclusive"
-                raise Objection(
-                    verdict,
-                    "No new value depends on another state's.",
-                    fault="planner-backs-up-own-value",
-                )
+                detail = "No new value depends on another state's."
+                raise Objection(verdict, detail, fault="planner-backs-up-own-value")
             if self.shape.bend == -self.sign:
-                raise Objection(
-                    "inconclusive",
-                    "It takes the least of its actions' values, and speaks of no costs.",
-                )
+                detail = "It takes the least of its actions' values, and speaks of no costs."
+                raise Objection("inconclusive", detail)
         if greedy is not None:
-            self._require_greedy(greedy)
+            self._require_greedy((trials.tables, greedy), ask=sweep.after)
             backup = backup and self._fitted(
                 greedy, True, "After an improvement for these values, its sweep"
             )
-        if improves and greedy is None and backup and self._remembers():
-            self._require_greedy_next(backup)
+        followed = greedy is not None
+        if improves and not followed and self._remembers():
+            followed = self._require_greedy_next(backup)
         require_stopping(trials)
         if np.isfinite(floor := self.shape.floor):
             trials.notes.append(
                 f"No new value can fall below {floor:g}, and on its own model none should."
             )
         self.gamma, self.backup = backup.gamma if backup else self.shape.gamma, backup
-        if improves and greedy is None and not backup:
+        if improves and not (followed or backup):
             raise Objection(
                 "inconclusive",
                 "Its evaluation is right, but neither its model nor its improvement was followed.",
@@ -102,7 +98,7 @@ class Judge:
         if self.shape.bend:
             lift = 4 * trials.scale * (trials.rising or np.isfinite(floor))
             self.policy_checked |= agrees_with_sweep(trials, lift)
-        self.policy_checked |= greedy is not None
+        self.policy_checked |= followed
 
     def _improved(self) -> Floats | None:
         """For each table, the sweep of the policy that the program picks for it, if any."""
@@ -121,7 +117,10 @@ class Judge:
     def _improves_unseen(self) -> bool:
         """Whether the policy changes in a way that the probes do not reach."""
         around, policies = self.trials.sweep.around, self.trials.sweep.endings[0].policies
-        return self._remembers() or bool(around and not around.ran_out and policies)
+        if around and not around.ran_out:
+            words = self.trials.sweep.sites[around.site].words
+            return bool(policies) or any("improv" in word for word in words) or self._remembers()
+        return self._remembers()
 
     def _remembers(self) -> bool:
         """Whether a lap depends on the values that the one before it had."""
@@ -131,51 +130,49 @@ class Judge:
             twice and not twice.stopped and trials.worst(abs(twice.values - trials.results[0]))
         )
 
-    def _require_greedy(self, greedy: Floats) -> None:
-        """No policy that it picks for other values does better than the one it picks for these."""
-        trials, tables = self.trials, self.trials.tables
-        pairs = [
-            (k, other)
-            for k in (0, -3, -2, -1)
-            for other in (0.7 * tables[k], 1.4 * tables[k], *tables[1 : 4 if k else 2])
-        ]
-        answers = [(k, trials.sweep.after(other, tables[k])) for k, other in pairs]
-        gains = np.array([x.values - greedy[k] if x else 0 * greedy[k] for k, x in answers])
-        slack = trials.lenient
-        self.sign = -1 if self.costs and not trials.worst(-gains, slack) else 1
-        if at := trials.worst(self.sign * gains, slack):
-            k, s = pairs[at[0]][0], at[1]
-            detail = f"Its improvement is not greedy for {trials.entry(s)}."
-            working = (
-                f"with {trials.shown(tables[k])},",
-                "another action that it knows of gives the expected value",
-            )
-            raise Objection(
-                "fail",
-                detail,
-                trials.entry(s),
-                greedy[k, s] + gains[at],
-                greedy[k, s],
-                working,
-                "policy",
-                place=self._improver(),
-            )
+    def _require_greedy(self, *readings: tuple[Floats, Floats], ask: Ask) -> None:
+        """No policy that it picks for other values does better than the one it picks for these.
 
-    def _require_greedy_next(self, backup: Backup) -> None:
+        Each reading has tables, and the sweep of each by the policy that is picked for it.
+        """
+        trials, slack, objections = self.trials, self.trials.lenient, []
+        for tables, greedy in readings:
+            pairs = [
+                (k, other)
+                for k in ((0,) if trials.sweep.thinned else (0, -3, -2, -1))
+                for x in [tables[k]]
+                for other in (0.7 * x, 1.4 * x, x.max() - x, *tables[1:3])
+            ]
+            answers = [(k, ask(other, tables[k])) for k, other in pairs]
+            gains = np.array([x.values - greedy[k] if x else 0 * greedy[k] for k, x in answers])
+            self.sign = -1 if self.costs and not trials.worst(-gains, slack) else 1
+            if not (at := trials.worst(self.sign * gains, slack)):
+                return
+            k, s = pairs[at[0]][0], at[1]
+            detail, got = f"Its improvement is not greedy for {trials.entry(s)}.", greedy[k, s]
+            working = f"with {trials.shown(tables[k])},", "another action gives the expected value"
+            objections.append(trials.wrong(detail, s, got + gains[at], got, *working))
+        raise replace(objections[0], subject="policy", place=self._improver())
+
+    def _require_greedy_next(self, backup: Backup | None) -> bool:
         """Where each lap makes one sweep and improves, the next shows the policy that it picked.
 
         That is for the values after the sweep, or else for those before it.
         """
-        trials, losses = self.trials, list[Any]()
+        trials, readings = self.trials, list[tuple[Floats, Floats]]()
         for picked_for in (trials.results, trials.tables):
             answers = list(map(trials.sweep.on, trials.tables, picked_for))
             if not all(answers):
-                return
-            got = np.array([answer.values for answer in answers if answer])
-            losses.append(abs(np.array([backup.best(x) for x in picked_for]) - got))
+                return False
+            readings.append((picked_for, np.array([x.values for x in answers if x])))
+        if not backup:
+            self._require_greedy(*readings, ask=trials.sweep.on)
+            return True
+        losses = [abs(got - [*map(backup.best, tables)]) for tables, got in readings]
         if all(found := [trials.worst(loss, trials.lenient) for loss in losses]) and found[0]:
             detail = f"Its improvement is not greedy for {trials.entry(found[0][1])}."
             raise Objection("fail", detail, subject="policy", place=self._improver())
+        return True
 
     def _improver(self) -> Place:
         sweep = self.trials.sweep
@@ -219,34 +216,56 @@ class Judge:
         slipped = next((wrong for b in backups for wrong in slips(b) if not misses(wrong)), None)
         floored = next((b for b in backups if best and not misses(b, shape.floor)), None)
         certain = slipped or floored or nearest.model.whole
-        if not certain and any(self._may_be_part(backup, results) for backup in backups):
+        if nearest.model.listed and not (certain or trials.sweep.thinned):
+            # Neither an end nor a reward that the planner adds for the state would explain it.
+            full = abs(shape.weights - nearest.gamma) < NEAR
+            certain = bool(trials.worst(np.ptp(due(nearest) - results, axis=0) * full, slack))
+        if not (certain or improving):
+            require_discount(trials, shape, self.source.is_notebook)
+            require_bellman(trials, shape, self.source)
+        if not certain and self._may_slip(backups, results):
             return None
-        if not certain and not improving:
-            require_bellman(trials, shape)
         right = replace(slipped, slip=RIGHT) if slipped else floored or nearest
         k, s = trials.worst(abs((expected := due(right)) - results), slack) or (0, 0)
         worths = right.q(trials.tables[k])[right.model.state == s]
         misjudged = improving and not slipped and (abs(worths - results[k, s]) <= slack).any()
-        raise Objection(
-            "fail" if certain else "inconclusive",
-            f"{what} is not the backup of `{right.model.name}`.",
-            trials.entry(s),
-            expected[k, s],
-            results[k, s],
-            (
-                f"one sweep from {trials.shown(trials.tables[k])}",
-                *right.equation(trials.tables[k], s),
-            ),
-            fault="maximum-starts-at-zero" if floored else None,
+        table, detail = trials.tables[k], f"{what} is not the backup of `{right.model.name}`."
+        working = f"one sweep from {trials.shown(table)}", *right.equation(table, s)
+        raise replace(
+            trials.wrong(detail, s, expected[k, s], results[k, s], *working),
+            verdict="fail" if certain else "inconclusive",
+            fault=FLOORED if floored else None,
             place=self._improver() if misjudged else None,
             slip=slipped.slip[:2] if slipped else None,
         )
 
-    def _may_be_part(self, backup: Backup, results: Floats) -> bool:
+    def _may_slip(self, backups: list[Backup], results: Floats) -> bool:
         """Whether the sweep may be adding a slip of the feet to moves that are certain."""
-        tables, slack = self.trials.tables, self.trials.slack
-        high = np.array([replace(backup, sign=1).best(table) for table in tables])
-        low = np.array([replace(backup, sign=-1).best(table) for table in tables])
-        inside = (results > low + slack) & (results < high - slack)
-        within = not self.trials.worst(np.maximum(low - results, results - high))
-        return within and bool(inside[:, self.trials.swept].mean() > 0.5)
+        trials = self.trials
+        gaps = {b: np.array([*map(b.beyond, trials.tables, results)]) for b in backups}
+        mixed = [
+            b for b, gap in gaps.items() if (gap[:, trials.swept] < -trials.slack).mean() > 0.5
+        ]
+        if mixed and all(objections := [*map(self._pays_for_aim, mixed)]) and objections[0]:
+            raise objections[0]
+        return not all(trials.worst(gaps[backup]) for backup in mixed)
+
+    def _pays_for_aim(self, backup: Backup) -> Objection | None:
+        """Where each move is worth the same, so is a mixture, unless it gets one move's reward."""
+        trials, m, owner = self.trials, backup.model, backup.model.state[backup.model.pair]
+        moves, free = m.next_state != owner, trials.swept[m.next_state] & ~backup.ends
+        prices = set(zip(m.next_state[moves], m.reward[moves], strict=True))
+        if len(m.pair) > len(m.pairs) or len(prices) > len(dict(prices)):
+            return None  # its moves are not certain, or what they pay is not for arriving
+        states = np.flatnonzero(trials.swept).tolist()
+        states.sort(key=lambda s: np.ptp(m.reward[owner == s]))
+        for s in states[:1] + states[-3:]:  # where all moves pay alike, the slip would not show
+            table, own = trials.tables[0].copy(), owner == s
+            level = max(backup.q(table)[own & ~free], default=2 * trials.scale)
+            table[m.next_state[own & free]] = (level - m.reward[own & free]) / backup.gamma
+            got = trials.on(table)
+            if got[s] > self.shape.floor and backup.beyond(table, got)[s] > trials.slack:
+                detail = "It mixes the next values of several moves, but not their rewards."
+                working = f"one sweep from {trials.shown(table)}", *backup.equation(table, s)
+                return None if s == states[0] else trials.wrong(detail, s, level, got[s], *working)
+        return None

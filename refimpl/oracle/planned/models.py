@@ -28,12 +28,14 @@ class Model:
 
     Attributes:
         whole: It lists probabilities, rewards and ends, so the planner has nothing to add.
+        listed: It lists probabilities and rewards, so the planner has only ends to add.
         pairs: The program's own state and action, for each element of `state`.
         pair: For each outcome, the number of its pair.
     """
 
     name: str
     whole: bool
+    listed: bool
     pairs: list[Pair]
     state: Ints
     pair: Ints
@@ -49,11 +51,11 @@ def readings(sweep: Sweep, spied: Answer, swept: Flags) -> Iterator[Model]:
     found = [(name, _listed(table)) for name, table in used.items()]
     found += [(f"{name}()", each) for name, calls in spied.calls.items() for each in _called(calls)]
     laid_out = [(name, *each) for name, listed in found for each in _layouts(listed)]
-    for name, whole, outcomes in [*laid_out, *_tabulated(used, len(sweep.slot.keys[0]))]:
+    for name, told, outcomes in [*laid_out, *_tabulated(used, len(sweep.slot.keys[0]))]:
         sums = np.array([sum(o[0] for o in listed) for listed in outcomes.values()])
         if sums.any() and np.all((abs(sums - 1) < 0.02) | (sums == 0)):
             rows = [
-                (k, *o[:3], bool(o[3]))
+                (k, *o[:2], float(o[2]), bool(o[3]))
                 for k, listed in enumerate(outcomes.values())
                 for o in listed
             ]
@@ -62,7 +64,7 @@ def readings(sweep: Sweep, spied: Answer, swept: Flags) -> Iterator[Model]:
                 state = np.array([cell[s] for s, _ in outcomes])
                 if np.isin(np.flatnonzero(swept), state).all() and min(p) >= 0:
                     columns: Any = map(np.array, (pair, p, [cell[s] for s in ahead], reward, end))
-                    yield Model(name, whole, list(outcomes), state, *columns)
+                    yield Model(name, told == 2, told > 0, list(outcomes), state, *columns)
 
 
 def _listed(table: Any) -> dict[Pair, list[Key]]:
@@ -88,8 +90,8 @@ def _called(calls: dict[tuple[Key, ...], Any]) -> Iterator[dict[Pair, list[Key]]
             }
 
 
-def _layouts(listed: dict[Pair, list[Key]]) -> Iterator[tuple[bool, Outcomes]]:
-    """An outcome has a next state and a reward, perhaps a probability, and perhaps a flag last."""
+def _layouts(listed: dict[Pair, list[Key]]) -> Iterator[tuple[int, Outcomes]]:
+    """An outcome has a next state and a reward, perhaps a probability (1), and a flag last (2)."""
     every = [outcome for outcomes in listed.values() for outcome in outcomes]
     if len(set(map(len, every))) != 1 or not (width := len(next(iter(listed))[0])):
         return
@@ -103,7 +105,7 @@ def _layouts(listed: dict[Pair, list[Key]]) -> Iterator[tuple[bool, Outcomes]]:
             isinstance(o[k], int | float) for o in every for field, k in at.items() if field != "s"
         ):
             yield (
-                weighted and flagged,
+                weighted * (1 + flagged),
                 {
                     pair: [
                         (
@@ -119,7 +121,7 @@ def _layouts(listed: dict[Pair, list[Key]]) -> Iterator[tuple[bool, Outcomes]]:
             )
 
 
-def _tabulated(used: dict[str, Any], width: int) -> Iterator[tuple[str, bool, Outcomes]]:
+def _tabulated(used: dict[str, Any], width: int) -> Iterator[tuple[str, int, Outcomes]]:
     """From a table of probabilities, or of next states, and another of rewards."""
     tables = {name: cells for name, x in used.items() if (cells := snapshot(x))}
     rewards = {name: x for name, x in tables.items() if REWARDS.fullmatch(name.split(".")[-1])}
@@ -152,7 +154,7 @@ def _tabulated(used: dict[str, Any], width: int) -> Iterator[tuple[str, bool, Ou
                     ):
                         yield (
                             f"{name}` and `{other}",
-                            False,
+                            0,
                             {
                                 pair: [
                                     (p, n, paid.get(keys[*pair, n], 0), False) for p, n in listed

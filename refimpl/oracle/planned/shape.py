@@ -4,16 +4,24 @@ Each new value is a maximum or a fixed mean of terms r + Σ w·V, whose weights 
 and sum to γ, or to less where the episode ends.
 """
 
+import re
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
-from refimpl.mdp.arrays import Floats
-from refimpl.oracle.planned.trials import HUGE, Objection, Trials
+from refimpl.mdp.arrays import Flags, Floats
+from refimpl.oracle.planned.trials import HUGE, Objection, Trials, speaks
 from refimpl.runner.planning.rewrite import DISCOUNT
+from refimpl.runner.source import Source
+from refimpl.runner.watch.names import setting_named
 from refimpl.runner.watch.values import NUMBERS, parts
 
 NEAR = 2e-3  # three thirds written as 0.333 still make a whole
+TAIL = 0.03  # of a distribution that has no last outcome, which has to be cut off somewhere
+ENDS, ENDLESS = "(?i)done|termin|bust", "(?i)poisson|factorial"
+FLOORED = "maximum-starts-at-zero"
+GRID = r"(?i)(?<!mesh)(?<!\.)grid|maze|wall|网格"
 BLIND_TO_FALLS = (
     "It would stop while values are still falling, as they do where rewards are negative. On its "
     "own model they rise. Test the absolute change."
@@ -40,7 +48,7 @@ class Shape:
     named: dict[str, float]
 
 
-def shape_of(trials: Trials) -> Shape:
+def shape_of(trials: Trials, source: Source) -> Shape:
     step = np.round(HUGE * trials.scale)
     weights = np.array([trials.on(table + step) for table in trials.huge]) - trials.huge_results
     weights = weights.max(axis=0) / step
@@ -56,7 +64,12 @@ def shape_of(trials: Trials) -> Shape:
         for k, x in [*numbers, *trials.sweep.first.numbers]
         if isinstance(x, NUMBERS) and 0 < x <= 1
     ]
+    named = {name: x for name, x in numbers if DISCOUNT.fullmatch(name.split(".")[-1])}
     measured = float(weights[trials.swept].max())
+    for gamma in (*named.values(), 1) if speaks(ENDLESS, source) else ():
+        if (1 - TAIL) * gamma < measured < gamma - NEAR and abs(measured - gamma**2) > 1e-6:
+            trials.notes.append(f"It cuts a tail of {1 - measured / gamma:.2%} off its outcomes.")
+            weights, measured = weights * gamma / measured, gamma
     nearest = min([1.0, *(x for _, x in numbers)], key=lambda x: abs(x - measured))
     halves = [
         trials.on((a + b) / 2) for a, b in zip(trials.tables[:4], trials.tables[1:], strict=False)
@@ -71,7 +84,7 @@ def shape_of(trials: Trials) -> Shape:
         None if all(bends) else bends[0] - bends[1],
         lowest,
         float(floors[0]) if np.ptp(floors) == 0 and len(floors) > 1 else -np.inf,
-        {name: x for name, x in numbers if DISCOUNT.fullmatch(name.split(".")[-1])},
+        named,
     )
 
 
@@ -79,7 +92,9 @@ def require_discount(trials: Trials, shape: Shape, in_notebook: bool) -> None:
     """The weights sum to the program's own γ."""
     s, gamma = int(np.where(trials.swept, shape.weights, -np.inf).argmax()), shape.gamma
     near = [x for name, x in shape.named.items() if name.split(".")[0] in trials.sweep.own]
-    named = near or list(shape.named.values())
+    words = trials.sweep.first.words
+    used = [x for name, x in shape.named.items() if name.split(".")[-1] in words]
+    named = near or used or list(shape.named.values())
     if any(abs(x - gamma) < NEAR for x in shape.named.values()):
         return
     written = gamma == 1 or any(x == gamma for _, x in trials.sweep.first.numbers)
@@ -87,43 +102,29 @@ def require_discount(trials: Trials, shape: Shape, in_notebook: bool) -> None:
     if (written or held) and not near and (gamma < 1 or not named):
         return
     due = named[0] if named else 1.0
-    certain = (
-        gamma <= 0
-        or gamma > 1
-        or (
-            bool(named)
-            and (written or abs(gamma - due**2) < NEAR)
-            and (bool(near) or not in_notebook)
-        )
-    )
-    detail = f"The next values weigh {gamma:.4g} in all, " + (
-        f"where γ is {due:.6g}." if named else "which is no γ that it names."
-    )
+    exact = (written or abs(gamma - due**2) < NEAR) and (near or used or not in_notebook)
+    # A step size keeps some of the old value. Ends take weight from some states, not most alike.
+    over = gamma > due and "alpha" not in map(setting_named, words)
+    alike = (abs(shape.weights - gamma) < NEAR)[trials.swept]
+    sweeps = abs(gamma - due ** np.arange(3, 200)).min() < 1e-6  # a lap may make several
+    under = gamma < (1 - TAIL) * due and alike.sum() >= max(6, len(alike) / 2) and not sweeps
+    certain = not 0 < gamma <= 1 or (named and exact) or (used and (over or under))
+    said = f"where γ is {due:.6g}" if named else "which is no γ that it names"
+    detail = f"The next values weigh {gamma:.4g} in all, {said}."
     working = ("when 1 is added to every value, a sweep raises this one by γ",)
-    raise Objection(
-        "fail" if certain else "inconclusive",
-        detail,
-        f"rise of {trials.entry(s)}",
-        due,
-        gamma,
-        working,
-    )
+    entry = f"rise of {trials.entry(s)}"
+    raise Objection("fail" if certain else "inconclusive", detail, entry, due, gamma, working)
 
 
-def require_bellman(trials: Trials, shape: Shape) -> None:
+def require_bellman(trials: Trials, shape: Shape, source: Source) -> None:
     """All else that can be asked of a sweep whose model cannot be seen."""
     tables, result = trials.tables[:5], trials.results[:5]
     some = (trials.drawn(0, 1) * (trials.random.random(len(x)) < 0.3) for x in tables)
     results = np.array([trials.on(table + rise) for table, rise in zip(tables, some, strict=True)])
     if at := trials.worst(result - results):
         detail = "A new value falls when some values are raised, so one has a negative weight."
-        raise Objection(
-            "fail",
-            detail,
-            trials.entry(at[1]),
-            result[at],
-            results[at],
-            ("it should be at least as large as before",),
+        raise trials.wrong(
+            detail, at[1], result[at], results[at], "it should be at least as large as before"
         )
     _require_rewards(trials, shape)
     if shape.bend is None:
@@ -135,22 +136,36 @@ def require_bellman(trials: Trials, shape: Shape) -> None:
         )
         if at := trials.worst((shape.floor - lifted) * full, 0.01 * trials.scale):
             detail = f"No new value can fall below {shape.floor:g}."
-            raise Objection(
-                "fail",
-                detail,
-                trials.entry(at[1]),
-                lifted[at[1]],
-                shape.floor,
-                ("a sweep on its own last values",),
-                fault="maximum-starts-at-zero",
-            )
-    if leaks := trials.worst(abs(shape.weights - shape.gamma), NEAR):
-        others = np.where(trials.swept, trials.huge[0], 3 * trials.huge[0])
-        if trials.swept.all() or trials.worst(abs(trials.on(others) - trials.huge_results[0])):
-            weight, entry = shape.weights[leaks[1]], trials.entry(leaks[1])
-            detail = f"In {entry} the next values weigh {weight:.4g}, not γ = {shape.gamma:.6g}, "
-            detail += "and no end of an episode was seen to explain it."
-            raise Objection("inconclusive", detail)
+            s, working = at[1], "a sweep on its own last values"
+            raise trials.wrong(detail, s, lifted[s], shape.floor, working, fault=FLOORED)
+    if (leaks := trials.swept & ~full).any():
+        _require_ends(trials, shape, leaks, source)
+
+
+def _require_ends(trials: Trials, shape: Shape, leaks: Flags, source: Source) -> None:
+    """Weight is lost only to ends: those that it has a flag for, or leaves out and never reads."""
+    on_grid = speaks(GRID, source) and not speaks("(?i)dealer", source)  # cards bust at the edges
+    corners = _open_corners(trials) if on_grid else []
+    spills = len(corners) > 1 and leaks[corners].all()
+    others = np.where(trials.swept, trials.huge[0], 3 * trials.huge[0])
+    reads = trials.worst(abs(trials.on(others) - trials.huge_results[0]))
+    flagged = any(re.search(ENDS, word) for word in trials.sweep.first.words)
+    if spills or reads or (trials.swept.all() and not flagged):
+        s = corners[0] if spills else int(leaks.argmax())
+        detail = f"In {trials.entry(s)} the next values weigh {shape.weights[s]:.4g}, not γ = "
+        why = "A move off the grid should stay put." if spills else "No end was seen to explain it."
+        raise Objection("fail" if spills else "inconclusive", f"{detail}{shape.gamma:.6g}. {why}")
+
+
+def _open_corners(trials: Trials) -> list[int]:
+    """The corners of a grid of values that are not beside an entry that it leaves out."""
+    cells, side = np.array(trials.sweep.slot.keys, object), isqrt(len(trials.own))
+    if cells.shape == (side * side, 1):
+        cells = np.array(list(np.ndindex(side, side)), object)
+    if cells.shape[1:] != (2,) or set(map(type, cells.flat)) != {int}:
+        return []
+    corners = np.flatnonzero(((cells == cells.min(0)) | (cells == cells.max(0))).all(1))
+    return [int(s) for s in corners if trials.swept[abs(cells - cells[s]).sum(1) <= 1].all()]
 
 
 def _require_rewards(trials: Trials, shape: Shape) -> None:
@@ -192,17 +207,8 @@ def require_stopping(trials: Trials) -> None:
             if at and never_fell and push.max() > 0:
                 trials.notes += [BLIND_TO_FALLS] * (BLIND_TO_FALLS not in trials.notes)
             elif at:
-                working = (
-                    f"it stops after one sweep from {trials.shown(table)}",
-                    "one more would give about the expected value",
-                )
+                s, got = at[1], answer.values[at[1]]
                 detail = "It stops while values are still changing."
-                raise Objection(
-                    "fail",
-                    detail,
-                    trials.entry(at[1]),
-                    due[at[1]],
-                    answer.values[at[1]],
-                    working,
-                    fault="planner-stops-early",
-                )
+                start = f"it stops after one sweep from {trials.shown(table)}"
+                working = start, "one more would give about the expected value"
+                raise trials.wrong(detail, s, due[s], got, *working, fault="planner-stops-early")

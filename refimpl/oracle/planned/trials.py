@@ -1,17 +1,20 @@
 """The values that a sweep is tried on, and the ways in which a judgement of it can end."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from refimpl.mdp.arrays import Floats
 from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning import Sweep
+from refimpl.runner.source import Source
 from refimpl.runner.statements import Place
 from refimpl.runner.watch.records import Key
 
-SAMPLES = 8
+SPANS = [(-4.0, -2.0), (-0.02, 0.02), (-0.2, 0.2), (0, 1)]  # of tables, by its own values
 HUGE = 1000  # times the program's own values, so that rewards no longer decide anything
 SECONDS = 20  # of processor time for the probes of one sweep
 
@@ -59,7 +62,7 @@ class Trials:
         self.huge_results = np.array([self.on(table) for table in self.huge])
         first, second = self.huge_results
         self.swept = (first != second) & (self.huge_results != self.huge).any(axis=0)
-        spans = [(-2, 2)] * (SAMPLES - 4) + [(-4, -2), (-0.02, 0.02), (-0.2, 0.2), (0, 1)]
+        spans = [(-2, 2)] * (1 if self.sweep.thinned else 4) + SPANS
         self.rising = all((x.values[self.swept] >= 0).all() for x in self.sweep.endings)
         self.tables = np.array([self._table(*span) for span in spans])
         self.results = np.array([self.on(table) for table in self.tables])
@@ -76,7 +79,8 @@ class Trials:
 
     def _table(self, low: float, high: float) -> Floats:
         values = self.drawn(low, high)
-        return np.where(self.swept, abs(values) if self.rising else values, self.own)
+        free = self.swept | self.sweep.thinned
+        return np.where(free, abs(values) if self.rising else values, self.own)
 
     def allow_for(self, words: Iterable[str]) -> None:
         if any(word.endswith(("round", "isclose")) for word in words):
@@ -103,12 +107,21 @@ class Trials:
         k, s = np.unravel_index(excess.argmax(), excess.shape)
         return (int(k), int(s)) if excess[k, s] > (slack or self.slack) else None
 
+    def wrong(
+        self, detail: str, s: int, due: float, got: float, *working: str, **more: Any
+    ) -> Objection:
+        return Objection("fail", detail, self.entry(s), due, got, working, **more)
+
     def entry(self, s: int) -> str:
         return f"{self.sweep.name}[{index(self.sweep.slot.keys[s])}]"
 
     def shown(self, table: Floats) -> str:
         numbers = ", ".join([f"{x:.6g}" for x in table[:8]] + ["…"] * (len(table) > 8))
         return f"{self.sweep.name} = [{numbers}]"
+
+
+def speaks(words: re.Pattern[str] | str, source: Source) -> bool:
+    return any(re.search(words, text) for text in [source.path.name, *source.cells.values()])
 
 
 def index(key: Key) -> str:

@@ -112,7 +112,7 @@ def _is_akin(own: Definition, other: Definition) -> bool:
 
 def _importing(source: Source) -> Iterator[Source]:
     """Beside it or below. Further off, a script must name its folder too."""
-    file = source.path.with_suffix("")
+    file = source.path.parent if source.path.stem == "__init__" else source.path.with_suffix("")
     names = "|".join(map(re.escape, [file.name, *source.definitions]))
     plain = rf"(from|import) +([\w., ]*[., ])?{re.escape(file.name)}\b"
     searches = [(file.parent, "*", plain), (file.parent, "*/*", rf"sys\.path(?s:.*)^{plain}")]

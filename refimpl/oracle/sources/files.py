@@ -22,7 +22,7 @@ from refimpl.oracle.assumptions import (
 from refimpl.oracle.checking import check
 from refimpl.oracle.findings.variants import insisting
 from refimpl.oracle.planned import check_running
-from refimpl.oracle.planned.checking import speaks
+from refimpl.oracle.planned.trials import speaks
 from refimpl.oracle.probes.groups import BASICS, GROUPS
 from refimpl.oracle.repair import finished
 from refimpl.oracle.repair.watched import explain_watched

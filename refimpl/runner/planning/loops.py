@@ -17,12 +17,15 @@ from refimpl.runner.planning.parked import Parked
 from refimpl.runner.planning.probes import Probe
 from refimpl.runner.planning.rewrite import Site
 from refimpl.runner.planning.sweeps import Ending, Sweep, Tables, changed, swept, tables_in_sight
-from refimpl.runner.planning.tables import Policy, Slot, follow, plain
+from refimpl.runner.planning.tables import Policy, Slot, follow, plain, reachable
+from refimpl.runner.watch.names import setting_named
 from refimpl.runner.watch.values import NUMBERS, callers
 
 LOOKS = 6  # at one loop, while nothing changes in it
 SETTLING = 200  # laps between two looks at whether its values still get anywhere
 MOST_RUNS, MOST_REPEATS = 8, 3
+SLOW_SECONDS = 0.1  # for one sweep, beyond which it is thinned
+KEPT = (1, 7, 49, 343, 2401)  # the laps that a thinned loop over states still makes
 PLAY_SECONDS = 0.3  # for a loop that plays episodes and plans nothing
 PLANNER = re.compile(r"(?!.*(print|plot|show|draw|test|save))\w*(value|policy)_?iter\w*", re.I)
 
@@ -31,7 +34,7 @@ class Loop:
     """One execution of a `for` or a `while`."""
 
     laps, started, change = 0, 0.0, math.inf
-    ran_out = holds = stalled = finished = False
+    ran_out = holds = stalled = finished = thinned = False
     sweep: Sweep | None = None
     early: Parked | None = None  # the program as it stood when the first lap began
     values: Floats | None = None
@@ -82,6 +85,8 @@ class Watcher:
         self.policies: dict[int, Any] = {}
         self.informed: dict[int, bool] = {}
         self.latest: Ending | None = None
+        self.slow: set[str] = set()  # what the thinned loops go over
+        self.looked = 0.0  # when it last spent time of its own
         self.probe: Probe | None = None  # this and the rest are set only in a copy
         self.parked: Parked
         self.target: Loop
@@ -109,6 +114,19 @@ class Watcher:
 
     def _chosen(self) -> dict[int, Policy]:
         return {site: plain(policy) for site, policy in self.policies.items()}
+
+    def skips(self, loop: Loop) -> bool:
+        """Once a first sweep proves slow, all loops over the same states leave most of them out."""
+        states = self.sites[loop.site].states
+        if not (states in self.slow or self.probe or self.sweeping):
+            loop.started = loop.started or process_time()
+            late = process_time() > max(loop.started, self.looked) + SLOW_SECONDS
+            if late and loop.laps > KEPT[1]:
+                first = (x for x in self.running if x.laps == 1 and x.before and not x.holds)
+                self.slow.update(states for x in first if not self.sites[x.site].states)
+        for outer in self.running if states in self.slow else ():
+            outer.thinned = not self.sites[outer.site].states
+        return states in self.slow and loop.laps not in KEPT
 
     def returning(self) -> bool:
         own = [loop for loop in reversed(self.running) if loop.frame is sys._getframe(1)]
@@ -149,12 +167,14 @@ class Watcher:
         if loop.holds or not site.repeats:
             return False
         if loop.laps > 2:
-            loop.started = loop.started or (process_time() if site.plays else math.inf)
-            return process_time() > loop.started + PLAY_SECONDS
+            loop.started = loop.started or (site.plays and process_time())
+            return site.plays and process_time() > loop.started + PLAY_SECONDS
         around = self.running[-2] if len(self.running) > 1 else None
         known = [x for x in self.sweeps if around and (x.site, x.around) == (loop.site, around)]
         if loop.laps == 1 and any(sweep.site == loop.site for sweep in self.sweeps):
             self.close()  # what it chooses now is for another run, followed or not
+            for outer in self.running[:-1]:
+                outer.holds = True
         if loop.laps == 2:
             self._forget(loop)
             self._examine(loop)
@@ -166,6 +186,7 @@ class Watcher:
             loop.chosen = deepcopy(self.policies)
             if loop.before and site.stops:
                 loop.early = self._park(loop)
+            self.looked = process_time()
         return False
 
     def noted(self, loop: Loop) -> bool:
@@ -179,7 +200,7 @@ class Watcher:
             loop.change, counted = change, site.counts or site.capped
             loop.stalled = endless and not counted
             return loop.stalled or (counted and not change)
-        return False
+        return loop.sweep.first.sampled
 
     def _forget(self, loop: Loop) -> None:
         if loop.early:
@@ -196,14 +217,19 @@ class Watcher:
             return
         loop.early, around = None, [None, *self.running][self.running.index(loop)]
         self.looks[_key(loop)] += LOOKS // MOST_REPEATS - 1
+        site = self.sites[loop.site]
         for route in routes:
             slot = Slot(route, tuple(now[route]))
-            if first := swept(parked, slot, before[route], now[route]):
-                first.note(loop.frame.f_code, self.sites[loop.site].words)
+            news = [before[route].get(key) != x for key, x in now[route].items()]
+            if first := swept(parked, slot, None if loop.thinned else news):
+                first.note(loop.frame.f_code, site.words)
+                if first.sampled and not _may_plan(loop, site, first.words):
+                    continue
                 self.sweeps.append(
                     Sweep(loop.site, self.sites, slot, parked, first, self.sweeps, around)
                 )
                 self.sweeps[-1].look(loop.frame)
+                self.sweeps[-1].thinned = loop.thinned
                 self.policies = loop.chosen
                 self._begin(loop, self.sweeps[-1])
                 return
@@ -279,6 +305,9 @@ class Watcher:
                 ended.slot.write(follow(loop.frame, route), values)
         else:
             probe.put(follow(loop.frame, probe.slot.route))
+        for _, x in reachable(loop.frame) if probe.seed else ():
+            if isinstance(x, random.Random | np.random.Generator | np.random.RandomState):
+                x.random()
         if probe.spying:
             sys.setprofile(probe.spy)
         return None
@@ -297,6 +326,12 @@ class Watcher:
                 self.parked.answer(probe.finish(table, False))
             probe.put(table)
         return False
+
+
+def _may_plan(loop: Loop, site: Site, words: set[str]) -> bool:
+    """A loop that draws samples is most likely a learner's."""
+    named = any(PLANNER.fullmatch(frame.f_code.co_name) for frame in callers(loop.frame))
+    return (named or not site.plays) and "alpha" not in map(setting_named, words)
 
 
 def _key(loop: Loop) -> object:

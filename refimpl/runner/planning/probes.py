@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from refimpl.mdp.arrays import Floats
 from refimpl.runner.errors import is_users
+from refimpl.runner.planning.rewrite import DISCOUNT
 from refimpl.runner.planning.tables import Slot, leaves
 from refimpl.runner.watch import names
 from refimpl.runner.watch.records import Key
@@ -30,9 +31,11 @@ class Answer:
         stopped: The loop would have ended there, by a test of its own.
         discounts_reward: The probe's `bonus` went to a reward that stands under the discount.
         coupled: Some new value depends on another entry.
+        sampled: The same values give other results at another time.
         levels: The loops that move an update in place on to another entry.
         site: The store that wrote the new values, if any one did.
         words: The names in the functions that ran.
+        discounting: The files of those that name a discount.
         numbers: Their constants, which have no name, and their settings.
     """
 
@@ -41,15 +44,18 @@ class Answer:
     stopped: bool = False
     discounts_reward: bool = False
     coupled: bool = True
+    sampled: bool = False
     shares_rows: bool = False
     levels: set[int] = field(default_factory=set)
     site: int | None = None
     calls: Calls = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
+    discounting: set[str] = field(default_factory=set)
     numbers: set[tuple[str, float]] = field(default_factory=set)
 
-    def note(self, code: CodeType, words: Iterable[str]) -> None:
+    def note(self, code: CodeType, words: Collection[str]) -> None:
         self.words.update(words)
+        self.discounting.update(code.co_filename for word in words if DISCOUNT.fullmatch(word))
         self.numbers.update(("", x) for x in code.co_consts if isinstance(x, float))
 
 
@@ -134,7 +140,8 @@ class Probe:
                 np.ravel(_item(holder, index) if _item(holder, index) is not None else []).tolist()
             )
         fits = {site: len(x & new) / len(x | new) for site, x in stored.items() if x & new}
-        self.answer.site = max(fits, key=fits.__getitem__, default=None)
+        close = (site for site, fit in fits.items() if fit >= 0.75 * max(fits.values()))
+        self.answer.site = next(close, None)  # a later one only copies them
         return self.answer
 
     def spy(self, frame: FrameType, event: str, result: Any) -> None:

@@ -11,7 +11,7 @@ POLICY = re.compile(r"(\w*_)?(pi|π)(_\w*|\d|star)?|\w*(polic|(best|opt)\w*actio
 CHOOSING = re.compile(r"max|min\b|best|greedy", re.I)
 PLAYING = re.compile(r"reset|episode|render|sleep|^event", re.I)
 DISCOUNT = re.compile(r"\w*(gamm?a|discount|γ)\w*", re.I)
-COUNTING = re.compile(r"(\w+\.)*(t?range|count|tqdm)\(")
+COUNTING = re.compile(r"(range|\bcount|tqdm)\(")
 # The solution of (I - γP) v = r is where the sweeps v = r + γP v end, and those can be judged.
 SOLVING = f"""
 __flow__, __paid__, solved_values, __moving__ = {HOOKS}.equations({{}}, {{}})
@@ -32,6 +32,7 @@ class Site(NamedTuple):
         counts: It is a `for`.
         stops: It has a test by which it may end.
         capped: One of its tests reads a count of its laps.
+        states: The text of what it goes over, if each lap works out a state's value or action.
     """
 
     filename: str
@@ -42,10 +43,8 @@ class Site(NamedTuple):
     counts: bool = False
     stops: bool = False
     capped: bool = False
-
-    @property
-    def plays(self) -> bool:
-        return any(map(PLAYING.search, self.words)) or ("done" in self.words and not self.counts)
+    plays: bool = False
+    states: str = ""
 
 
 class Rewriter(ast.NodeTransformer):
@@ -61,12 +60,17 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For | ast.While) -> ast.stmt:
         counts = isinstance(node, ast.For)
-        repeats = not isinstance(node, ast.For) or bool(COUNTING.match(ast.unparse(node.iter)))
+        repeats = not isinstance(node, ast.For) or bool(COUNTING.search(ast.unparse(node.iter)))
         sets = [(ast.unparse(p), p.lineno) for p in ast.walk(node) if isinstance(p, ast.Assign)]
         ranked = [(not re.search("[*@]", text), " for " not in text, line) for text, line in sets]
         product = min(ranked, default=[node.lineno])[-1]
         stops = not counts or any(isinstance(p, ast.Break | ast.Return) for p in ast.walk(node))
-        site = self._site(node, repeats, _words(node), product, counts, stops, _is_capped(node))
+        words, states = _words(node), _states(node) if isinstance(node, ast.For) else ""
+        if len(getattr(getattr(node, "target", 0), "elts", ())) > 2 and not (stops or states):
+            return self.generic_visit(node)  # type: ignore[return-value]  # it goes over outcomes
+        plays = any(map(PLAYING.search, words)) or ("done" in words and not counts)
+        facts = repeats, words, product, counts, stops, _is_capped(node), plays, states
+        site = self._site(node, *facts)
         outer, self.loop = self.loop, (name := f"__loop_{site}__")
         last, node.orelse = ast.Module(node.orelse, []), []
         self.generic_visit(node)
@@ -74,7 +78,7 @@ class Rewriter(ast.NodeTransformer):
         node.orelse = self.visit(last).body
         lap, ran_out = _parsed(f"if {name}.lap(): break\n{name}.ran_out = True", node)
         (wrapper,) = _parsed(f"with {HOOKS}.loop({site}) as {name}: 0", node)
-        node.body.insert(0, lap)
+        node.body[:0] = [lap, *_parsed(f"if {HOOKS}.skips({name}): continue" * bool(states), node)]
         node.orelse += [ran_out] * counts
         wrapper.body = [node]
         return wrapper  # type: ignore[no-any-return]
@@ -175,6 +179,18 @@ def _hook_rewards(node: ast.AST, backs_up: bool, discounted: bool = False) -> No
 def _has_reward(node: ast.AST) -> bool:
     parts = () if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
     return bool(names.REWARD.fullmatch(_root(node))) or any(map(_has_reward, parts))
+
+
+def _states(loop: ast.For) -> str:
+    own, stores = _words(loop.target), False
+    for part in ast.walk(loop):
+        if isinstance(part, ast.Assign) and own & _words(part.value) - {""}:
+            own = own.union(*(_words(x) for x in part.targets if isinstance(x, ast.Name)))
+        elif isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store):
+            table = names.is_values(_root(part)) or POLICY.fullmatch(_root(part))
+            stores |= bool(table and own & _words(part) - {""})
+    acts = any(map(names.ACTION.fullmatch, _words(loop.iter) | {_name(loop.target)}))
+    return ast.unparse(loop.iter) if stores and not acts else ""
 
 
 def _is_capped(loop: ast.For | ast.While) -> bool:

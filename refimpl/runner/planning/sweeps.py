@@ -3,6 +3,7 @@
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -58,6 +59,7 @@ class Sweep:
         others: All sweeps of the program.
         first: What was learned from one sweep on random values.
         endless: It went on and on after its values had stopped changing.
+        thinned: It was slow, so the program was made to leave most states out.
         endings: One for each execution within the loop around it.
     """
 
@@ -70,6 +72,7 @@ class Sweep:
     around: Any = None
     at_end: Parked | None = None
     endless: bool = False
+    thinned: bool = False
     endings: list[Ending] = field(default_factory=list)
 
     def look(self, frame: FrameType) -> None:
@@ -92,6 +95,10 @@ class Sweep:
         if self.first.site is None:
             return locate(loop.filename, loop.product)
         return self.place_of(self.first.site)
+
+    def is_in(self, path: Path) -> bool:
+        """Whether that file writes its new values, or discounts the old ones."""
+        return path in (self.place.path, *(locate(x, 1).path for x in self.first.discounting))
 
     def place_of(self, site: int) -> Place:
         return locate(*self.sites[site][:2])
@@ -139,10 +146,11 @@ def changed(before: Tables, now: Tables, or_named: bool) -> list[Route]:
     return routes[:MOST_CANDIDATES]
 
 
-def swept(
-    parked: Parked, slot: Slot, before: dict[Key, float], now: dict[Key, float]
-) -> Answer | None:
-    """What a lap makes of random values in the slot, if it proves to be a sweep of them."""
+def swept(parked: Parked, slot: Slot, news: list[bool] | None) -> Answer | None:
+    """What a lap makes of random values in the slot, if it proves to be a sweep of them.
+
+    `news` marks the entries that its first lap changed, unless it was thinned.
+    """
     random, size = np.random.default_rng(0), len(slot.keys)
     u = 1000 * (1 + random.random(size))
     high, low = (parked.ask(Probe(slot, [table])) for table in (u, -u))
@@ -153,19 +161,24 @@ def swept(
     if np.array_equal(high.values[moved], low.values[moved]):
         return None  # it is only room to work in, such as a row of action values
     # A loop over states goes on to other entries. A sweep comes back to the same ones.
-    again = moved[[before.get(key) != now[key] for key in slot.keys]]
-    if moves.sum(axis=1).max() < max(2, size / 20) or again.sum() < 0.3 * len(again):
+    again, least = (moved[news], max(2, size / 20)) if news else (moved[moved], 2)
+    if moves.sum(axis=1).max() < least or again.sum() < 0.3 * len(again):
         return None
     first: Answer | None = parked.ask(Probe(slot, [u], spying=True))
     if not first:
         return None
     levels = frozenset(first.levels)
-    ups = [0 * u, *(500 * (np.arange(size) >> bit & 1 == k) for bit in (0, 1) for k in (0, 1))]
+    halves = np.arange(size) % 2, 2 * np.arange(size) // size
+    ups = [0 * u, *(500 * (half == k) for half in halves for k in (0, 1))]
     base, *others = (
-        parked.ask(Probe(slot, [u + up], levels, seed=k)) for k, up in enumerate([0 * u, *ups])
+        parked.ask(Probe(slot, [u + up], levels, seed=int(k == 1)))
+        for k, up in enumerate([0 * u, *ups])
     )
-    if not base or not all(others) or not np.allclose(base.values, others[0].values):
-        return None  # it draws samples, as a learner does
+    if not base or not all(others):
+        return None
+    if ((base.values == u) != (others[0].values == u)).any():
+        return None  # it wanders among the states, as a learner does
+    first.sampled = not np.allclose(base.values, others[0].values)
     rises = [(other.values - base.values, up > 0) for other, up in zip(others, ups, strict=True)]
     first.coupled = any(rise[~raised].any() for rise, raised in rises[1:])
     shrinks = 0 < max(rise[moved].max() for rise, _ in rises) < 499
