@@ -5,6 +5,7 @@ import __future__
 import ast
 import pickle
 import signal
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.machinery import SourceFileLoader
@@ -53,7 +54,17 @@ def instrument(
     def out_of_time(*_: object) -> NoReturn:
         raise Halt
 
+    _forget_users_modules()
     setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010
     signal.signal(signal.SIGPROF, out_of_time)
     signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)
     return rewritten
+
+
+def _forget_users_modules() -> None:
+    """Those that were imported before the fork are not rewritten, and may have been used."""
+    for name, module in list(sys.modules.items()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        folders = getattr(spec and spec.submodule_search_locations, "_path", ())  # a namespace's
+        if spec and any(map(is_users, [spec.origin] if spec.has_location else folders)):
+            del sys.modules[name]

@@ -7,6 +7,7 @@ else in them is a link to the original, so `../lib` is found. Before Python writ
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,7 +26,9 @@ def enter(folder: Path, temporary: Path) -> None:
     """Copy `folder` into the empty `temporary`, and work there for the rest of this process."""
     global _root, _start
     files, _start = _to_copy(folder), _start or Path.cwd()
-    _root = temporary.resolve() / "root"
+    earlier, _root = _root, temporary.resolve() / "root"
+    if earlier:  # a copy of a copy imports from itself
+        sys.path[:] = [entry.replace(str(earlier), str(_root), 1) for entry in map(str, sys.path)]
     _root.symlink_to("/")
     make_private(copy_of(folder))
     for path in files:

@@ -101,6 +101,8 @@ class ProgressBar(Inert):
     def trange(self, *bounds: int, **_: object) -> "ProgressBar":
         return ProgressBar(range(*bounds))
 
+    tnrange = trange
+
 
 def _jit(function: Any = None, *_: object, **__: object) -> Any:
     return function if isinstance(function, FunctionType) else _jit

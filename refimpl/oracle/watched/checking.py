@@ -1,5 +1,6 @@
 """Watches a program and reports on it."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +15,12 @@ from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict, gravity
 from refimpl.oracle.watched import acting
 from refimpl.oracle.watched.limits import overruns, unmet_limits
-from refimpl.oracle.watched.naming import held_to_its_name, held_to_its_updates, held_to_its_visits
+from refimpl.oracle.watched.naming import (
+    held_to_its_name,
+    held_to_its_updates,
+    held_to_its_visits,
+    said_of,
+)
 from refimpl.oracle.watched.verdicts import (
     ENOUGH,
     NO_SHORT_EPISODE,
@@ -24,10 +30,11 @@ from refimpl.oracle.watched.verdicts import (
 )
 from refimpl.runner.source import Source, read_source
 from refimpl.runner.watch import Noise, Observation, Plan, observe
+from refimpl.runner.watch.rewrite import learns
 
 # Right code for these changes the same entries as an algorithm that is known, by other amounts.
 RELATIVES = {
-    Trait.ONE_STEP: r"dyna.?q.?(\+|plus)|prioriti[sz]ed|actor.?critic|differential|minimax",
+    Trait.ONE_STEP: r"dyna.?q.?(\+|plus)|prioriti[sz]ed|actor.?critic|differential|minimax|bonus",
     Trait.MONTE_CARLO: r"off.?policy|importance.sampl",
     Trait.N_STEP: r"off.?policy|importance.sampl|tree.?backup|n.?step.(q|expected)",
     Trait.TRACES: r"peng|naive|\bq.?(learning)?.?\(?(lambda|λ)|true.online|tile.?cod",
@@ -67,7 +74,9 @@ def check_watched(
     """
     if algorithm is not None:
         require_known("algorithm", algorithm, ALGORITHMS)
-    assumed, plan = assumptions_named(assume), Plan(seed)
+    parts = (node for statement in source.statements for node in ast.walk(statement.node))
+    focus = within or (source.path if any(map(learns, parts)) else None)
+    assumed, plan = assumptions_named(assume), Plan(seed, focus=focus)
     subject = read_source(within) if within else source
 
     def judged_in(seen: Observation, blames: bool = True) -> list[Judged]:
@@ -125,8 +134,8 @@ def check_watched(
 def _own(source: Source, seen: Observation) -> Path | None:
     """The file itself, if it learns. A learner that it imports then only gives it a yardstick."""
     writes = (write for table in seen.tables if table.learned for write in table.writes)
-    learns = any(seen.sites[write.site].path == source.path for write in writes if write.old)
-    return source.path if learns else None
+    own = any(seen.sites[write.site].path == source.path for write in writes if write.old)
+    return source.path if own else None
 
 
 def _is_good(report: Report, bar: Verdict = "inconclusive") -> bool:
@@ -262,7 +271,7 @@ def _excused(judged: Judged, source: Source, wanted: str | None) -> Report:
     if (averages or (spec.has(Trait.ONE_STEP) and not wanted)) and STORED_POLICY.search(text):
         patterns.append("expected|tree.?backup")  # its mean may be under a policy of its own
     words = "|".join(patterns)
-    if not (found := words and re.search(words, text, re.IGNORECASE)):
+    if not (found := words and re.search(words, said_of(judged, learner), re.IGNORECASE)):
         return report
     detail = (
         f"It is nearest to {report.algorithm}, but differs. The file speaks of {found[0]!r}, so "

@@ -34,8 +34,9 @@ class Index:
     """Each step's row and column, and the row of its next state. None is unknown.
 
     `axes` are the parts of a cell that stand for the action. State values have none. It is `sure`
-    if it is a function of the state, or each step's own write showed it. With two
-    tables in one, `layers` are their first indices and `turns` say which one each step updates.
+    if it is a function of the state, or the state is known and each step's own write showed it.
+    With two tables in one, `layers` are their first indices and `turns` say which one each step
+    updates.
     """
 
     axes: tuple[int, ...]
@@ -172,7 +173,7 @@ def _fitted(visits: Sequence[Visit], guess: Guess, by_state: bool) -> Iterator[I
         )
         ahead = function or row_of.get
         next_rows = tuple(v.next_state and ahead(v.next_state) for v in visits)
-        index = Index(axes, rows, columns, next_rows, direct or bool(function))
+        index = Index(axes, rows, columns, next_rows, (direct and bool(votes)) or bool(function))
         yield replace(index, sure=False) if not told and _is_scattered(index) else index
         if direct and not told and len(set(rows) ^ set(columns)) < len(set(rows)) / 3:
             yield replace(index, next_rows=columns, apart=True)  # an action names the next state

@@ -61,7 +61,7 @@ def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> 
     visits = {_visits(each): each for each in runs}
     if "first" in visits or not (run := visits.get("every")) or False in run.stretch.table.switches:
         return report
-    said = re.findall(r"(first|every)[-_ ]?visit", _said_of(run, source).lower())
+    said = re.findall(r"(first|every)[-_ ]?visit", said_of(run, source).lower())
     if set(said) != {"first"}:
         return report
     detail = "It speaks of first visits only, but it learns from every visit."
@@ -83,12 +83,17 @@ def _visits(run: Judged) -> str | None:
     return found[1] if found and repeats else None
 
 
-def _said_of(run: Judged, source: Source) -> str:
-    """The file's name and text, without the functions that take no part in this update."""
+def said_of(run: Judged, source: Source) -> str:
+    """The file's name and text, without the definitions that take no part in this update."""
     text = "\n".join([source.path.stem, *source.cells.values()])
     for statement in source.statements:
         for node in ast.walk(statement.node):
-            if isinstance(node, ast.FunctionDef) and node.name not in run.stretch.table.titles:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and _is_apart(node, run):
                 lines = source.cells.get(statement.place.cell, "").splitlines()
                 text = text.replace("\n".join(lines[node.lineno - 1 : node.end_lineno]), "")
     return text
+
+
+def _is_apart(node: ast.FunctionDef | ast.ClassDef, run: Judged) -> bool:
+    holds = node.lineno <= run.place.line <= (node.end_lineno or 0)
+    return not holds and node.name not in run.stretch.table.titles

@@ -16,6 +16,8 @@ from refimpl.oracle.watched.stretches import Stretch
 from refimpl.runner.watch import names
 from refimpl.runner.watch.records import Key
 
+FEW_STEPS = 9  # of a problem whose episodes may all end after as many
+
 
 def readings(stretch: Stretch, story: Story) -> list[Run]:
     """The likeliest come first."""
@@ -159,6 +161,9 @@ def _endings(run: Run, story: Story) -> Iterator[Run]:
     ties = sum(length == longest for length in lengths.values())
     unflagged = story.steps[run.times[0]].terminated is None
     alone = ties == 1 or (unflagged and ties < len(lengths) / 10)
+    regular = (
+        ties >= max(len(lengths) - 1, 3) and longest > FEW_STEPS
+    )  # as where nothing terminates
     pairs = list(zip(run.transitions, run.times, strict=True))
     passing = [(step[:2], step.next_state) for step, time in pairs if not story.last[time]]
     passing = [move for move in passing if UNKNOWN not in (move[0][0], move[1])]
@@ -187,7 +192,7 @@ def _endings(run: Run, story: Story) -> Iterator[Run]:
             return step._replace(truncated=True)
         if capped and step.next_state == UNKNOWN:  # elsewhere the same move may go on
             step = step._replace(next_state=leads_to.get(step[:2], UNKNOWN))
-        may_go_on = seen.terminated is not None or step.next_state in live
+        may_go_on = seen.terminated is not None or step.next_state in live or (capped and regular)
         cut = may_go_on and (capped or way == "cut")
         return step._replace(terminated=not cut, truncated=cut)
 

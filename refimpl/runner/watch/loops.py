@@ -138,6 +138,8 @@ class Loop:
         work = max(steps, (seen.written - self.written) / WRITES)
         spent = max(work / self.loops.steps, (process_time() - self.started) / SECONDS)
         share = 1 / IDLE if self.loops.ended[seen.method] >= REPEATS else 1
+        if seen.learned[True] <= self.first_step < seen.learned[False]:
+            share, patient = 1 / IDLE**2, False
         if spent < share * (max(1, min(STRETCH, LONGEST / self.loops.steps)) if patient else 1):
             return False
         self.loops.ended[seen.method] += 1

@@ -37,6 +37,7 @@ FLAG = _named(r"\w*(done|termin|finish|over|end|trunc)\w*")
 VALUES = _named(
     r".*(\b|_)(q|v|u)(s|sa|[0-9ab])?(\b|_).*|(.*\.)?q.*|.*(val|table|util|qt|q[a-z]?mat).*"
 )
+FIELD = _named(r"(count|visit|total|sum|return|trace|elig|num)\w*")  # beside a value, in a record
 WEIGHTS = _named(r"(.*\.)?_?(w(_\w+)?|\w*(weight|theta)\w*)")
 PREFERENCES = _named(r".*\b(h|\w*(pref|logit|actor|param)\w*)")
 ASIDE = _named(r".*\b(lrs?|\w*(alpha|rate|log|delta|update|change)\w*)")  # what α is also part of

@@ -1,8 +1,10 @@
 """What watching a program gives: plain data, with no opinion on whether it is right."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from refimpl.runner.statements import Place
@@ -29,6 +31,7 @@ class Plan:
             and so is a target that follows a move which gave no reward.
         steps: Enough for one run of training.
         seconds: Of processor time for the whole program, after which it is stopped where it is.
+        focus: The file whose learning matters. Runs that learn in another are cut very short.
     """
 
     seed: int = 0
@@ -38,6 +41,7 @@ class Plan:
     familiar_ends: bool = False  # a termination names a state that the program has acted in
     steps: int = 1500
     seconds: float = 8.0
+    focus: Path | None = None
 
 
 class Choice(NamedTuple):
@@ -157,6 +161,7 @@ class Observation:
         sites: The place of each statement that a `Write` or a `Choice` refers to.
         written: How many writes were logged.
         method: That of the table of values that was written last.
+        learned: When values were last written by the file in focus (True), and by any other.
         loose_rewards: How often a reward was set or read before any step was taken.
         rounded: The site of each store of a fraction in a table of values that holds integers.
         stops: The times at which a loop was made to stop.
@@ -170,6 +175,7 @@ class Observation:
     sites: dict[int, Place] = field(default_factory=dict)
     written: int = 0
     method: Key = ()
+    learned: Counter[bool] = field(default_factory=Counter)
     loose_rewards: int = 0
     rounded: list[int] = field(default_factory=list)
     stops: list[int] = field(default_factory=list)

@@ -10,6 +10,7 @@ WATCHER = "__watch__"  # the builtin name by which rewritten code finds it
 ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 STEPPING = (names.STEP, names.MOVE, names.RESET)
 UNUSED = ("",)  # the results of a call that is a statement
+Returns = dict[str, tuple[str, ...]]  # by function, the names of results that include a reward
 FRAME_INDEXERS = {"loc", "at", "iloc", "iat"}
 
 
@@ -45,8 +46,8 @@ def learns(node: ast.AST) -> bool:
 class Rewriter(ast.NodeTransformer):
     """Reports each loop, each store into a collection, and each call that may be a step."""
 
-    def __init__(self, filename: str, sites: list[Site]) -> None:
-        self.filename, self.sites = filename, sites
+    def __init__(self, filename: str, sites: list[Site], returns: Returns) -> None:
+        self.filename, self.sites, self.returns = filename, sites, returns
         self.drawn: set[str] = set()  # the variables that hold a random number
         self.normal: set[str] = set()  # and a normal one
         self.catching = False  # the program itself may be waiting for an error here
@@ -68,6 +69,14 @@ class Rewriter(ast.NodeTransformer):
             node.body = [_excusable(statement) for statement in node.body]
         self.catching = catching
         return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        """The names in a `return` may say that its function is a step."""
+        values = (part.value for part in ast.walk(node) if isinstance(part, ast.Return))
+        for items in (value.elts for value in values if isinstance(value, ast.Tuple | ast.List)):
+            if any(map(names.PLAIN_REWARD.fullmatch, labels := tuple(map(_last_name, items)))):
+                self.returns[node.name] = labels
+        return self.generic_visit(node)
 
     def visit_For(self, node: ast.For | ast.While) -> Any:
         whole = not any(isinstance(part, ast.Break | ast.Return) for part in ast.walk(node))
@@ -118,7 +127,10 @@ class Rewriter(ast.NodeTransformer):
             stored = any(names.POLICY.fullmatch(_last_name(part)) for part in ast.walk(node))
             return node if stored else self._hook("best", node, name, node)
         draws = names.DRAW.fullmatch(name) and not (rewarded or len(results) > 1)
-        if draws or rewarded or any(p.fullmatch(name) for p in STEPPING):
+        acts = results not in ((), UNUSED) and any(
+            map(names.ACTION.fullmatch, map(_last_name, node.args))
+        )
+        if draws or rewarded or acts or any(p.fullmatch(name) for p in STEPPING):
             hook = "draw" if draws else "call"
             call = self._hook(hook, node, name, node.func, *node.args, results=results)
             call.keywords = node.keywords
@@ -147,7 +159,8 @@ class Rewriter(ast.NodeTransformer):
         elif not (isinstance(value, ast.Subscript) and names.PLAIN_REWARD.fullmatch(text)):
             node.value = self.visit(value)
         if _sets_reward(target, value):
-            node.value = self._hook("reward", node, "reward" if shaped else text, node.value)
+            plain = shaped or (text in ("r", "R") and _is_literal(value))
+            node.value = self._hook("reward", node, "reward" if plain else text, node.value)
         elif (
             isinstance(target, ast.Name | ast.Attribute)
             and rebinds
@@ -225,7 +238,8 @@ class Rewriter(ast.NodeTransformer):
         if priced and not self.comparing:
             return self._hook("price", node, "", node)
         self.generic_visit(node)
-        if isinstance(node.ctx, ast.Store):
+        field = isinstance(node.slice, ast.Constant) and str(node.slice.value)
+        if isinstance(node.ctx, ast.Store) and not (field and names.FIELD.fullmatch(field)):
             root: Any = node.value
             keys: list[ast.expr] = []
             while isinstance(root, ast.Subscript):
@@ -267,7 +281,14 @@ def _is_sweep(loop: ast.For) -> bool:
 def _is_appended_reward(call: ast.Call) -> bool:
     """`rewards.append(-1)` sets a reward as `reward = -1` does."""
     listed = names.REWARDS.fullmatch(_last_name(getattr(call.func, "value", call)))
-    return bool(listed and call.args) and isinstance(call.args[0], ast.Constant | ast.UnaryOp)
+    return bool(listed and call.args) and _is_literal(call.args[0])
+
+
+def _is_literal(node: ast.expr) -> bool:
+    """Whether it is a number that is written out, or a choice among such."""
+    if isinstance(node, ast.IfExp):
+        return _is_literal(node.body) and _is_literal(node.orelse)
+    return isinstance(getattr(node, "operand", node), ast.Constant)
 
 
 def _read_by(value: ast.expr) -> set[str]:

@@ -21,7 +21,7 @@ from refimpl.runner.watch.edges import Edges
 from refimpl.runner.watch.loops import Halt, Loops
 from refimpl.runner.watch.pools import serialise_pools
 from refimpl.runner.watch.records import Observation, Plan
-from refimpl.runner.watch.rewrite import WATCHER, Rewriter, Site
+from refimpl.runner.watch.rewrite import WATCHER, Returns, Rewriter, Site, learns
 from refimpl.runner.watch.steps import Steps
 from refimpl.runner.watch.tables import Tables
 
@@ -41,10 +41,11 @@ class Session:
     def __init__(self, plan: Plan, earlier: "Session | None" = None) -> None:
         self.plan, self.seen = plan, Observation()
         self.sites: list[Site] = earlier.sites if earlier else []
+        self.returns: Returns = earlier.returns if earlier else {}
         self.compiled: dict[object, CodeType] = earlier.compiled if earlier else {}
-        self.tables = Tables(self.seen, self.sites)
+        self.tables = Tables(self.seen, self.sites, plan.focus)
         self.loops = Loops(self.seen, plan.steps, partial(self.tables.retire, TRAINED))
-        self.steps = Steps(self.seen, self.sites, self.loops, plan)
+        self.steps = Steps(self.seen, self.sites, self.returns, self.loops, plan)
         self.definitions: dict[str, list[ast.AST]] = {}
 
     def run(self, source: Source) -> Observation:
@@ -101,7 +102,7 @@ class Session:
             Edges(self.loops, random, self.plan.familiar_ends).install()
 
     def _rewrite(self, tree: ast.Module, filename: str) -> ast.Module:
-        return cast(ast.Module, Rewriter(filename, self.sites).visit(tree))
+        return cast(ast.Module, Rewriter(filename, self.sites, self.returns).visit(tree))
 
     def _index(self, tree: ast.AST) -> None:
         for node in ast.walk(tree):
@@ -125,7 +126,8 @@ class Session:
                 named.add(name)
                 reached += (x for found in self.definitions.get(name, ()) for x in ast.walk(found))
         stepping = (names.STEP, names.MOVE, names.PLAIN_REWARD)
-        return _stores(reached) and any(p.fullmatch(name) for name in named for p in stepping)
+        steps = named & self.returns.keys() or any(p.fullmatch(x) for x in named for p in stepping)
+        return any(map(learns, reached)) or (_stores(reached) and bool(steps))
 
 
 def _stores(nodes: Iterable[ast.AST]) -> bool:

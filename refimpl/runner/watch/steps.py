@@ -17,7 +17,7 @@ from refimpl.runner.watch import names
 from refimpl.runner.watch.choices import Choices
 from refimpl.runner.watch.loops import Halt, Loops
 from refimpl.runner.watch.records import Key, Noise, Observation, Plan, Step
-from refimpl.runner.watch.rewrite import UNUSED, Site
+from refimpl.runner.watch.rewrite import UNUSED, Returns, Site
 from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, flat
 
 FLAGS = (bool, np.bool_)
@@ -66,8 +66,11 @@ class Reward(float):
 class Steps:
     """A step is a call that returns a reward. With `inline`, so is setting a variable `reward`."""
 
-    def __init__(self, seen: Observation, sites: list[Site], loops: Loops, plan: Plan) -> None:
+    def __init__(
+        self, seen: Observation, sites: list[Site], returns: Returns, loops: Loops, plan: Plan
+    ) -> None:
         self.seen, self.sites, self.loops, self.plan = seen, sites, loops, plan
+        self.returns = returns
         self.random = Random(plan.seed)
         self.choices = Choices(seen, Random(plan.seed + 2), plan.edges)
         self.rank = 0  # of the call in progress: a step's own helpers are not steps
@@ -78,6 +81,10 @@ class Steps:
 
     def call(self, site: int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         _, _, name, results, _ = self.sites[site]
+        if name in self.returns and not (
+            len(results) > 1 and any(map(names.REWARD.fullmatch, results))
+        ):
+            results = self.returns[name]
         rank, outer, count = _rank(name), self.rank, len(self.seen.steps)
         if not rank:
             result = function(*args, **kwargs)
@@ -87,7 +94,12 @@ class Steps:
             return result
         code = getattr(function, "__code__", None)
         learns = any(isinstance(value, Reward) for value in args)
-        if learns or rank < outer or (rank == 1 and not (code and is_users(code.co_filename))):
+        rewarded = any(map(names.REWARD.fullmatch, results))
+        if (
+            learns
+            or rank < outer
+            or (rank == 1 and not (rewarded and code and is_users(code.co_filename)))
+        ):
             return function(*args, **kwargs)
         owner = getattr(function, "__self__", None)
         given = dict(zip(_parameters(function), args, strict=False)) | kwargs
@@ -96,7 +108,7 @@ class Steps:
         choice = self.choices.latest  # before the environment tosses coins of its own
         stateless = not (count and self.seen.steps[-1].next_state)
         named = _named(sys._getframe(1)) if stateless else (None, None)  # the call may change them
-        pays = action is not None and (rank == 3 or any(map(names.REWARD.fullmatch, results)))
+        pays = action is not None and (rank == 3 or rewarded)
         self.rank = rank if rank > 1 and pays and results != UNUSED else outer
         try:
             result = function(*args, **kwargs)
@@ -167,16 +179,17 @@ class Steps:
         return self._pay(step, value)
 
     def target(self, site: int, value: Any) -> Any:
-        """The first term of a target stands for the reward, after a move that gave none."""
-        moved = self.moved
-        if not (moved and moved[0] == self.loops.position() and isinstance(value, NUMBERS)):
+        """The first term of a target stands for the reward, where nothing else has."""
+        lap = self.loops.position()
+        moved = self.moved if self.moved and self.moved[0] == lap else None
+        if isinstance(value, Reward) or not isinstance(value, NUMBERS) or self.last[:2] == lap:
             return value
-        if isinstance(value, Reward) or self.last[:2] == moved[0]:
+        if not (moved or (self.choices.drawn and self.sites[site].learns)):
             return value
         if not self.plan.inline:
             return self._loose(value)
-        self._join_move(step := self._begin(site, sys._getframe(1)))
-        step.next_state = moved[-1]
+        self._join_move(step := self._begin(site, frame := sys._getframe(1)))
+        step.next_state, step.named = moved and moved[-1], _named(frame)
         return self._pay(step, value)
 
     def _join_move(self, step: Step) -> None:
@@ -275,7 +288,7 @@ def _variables(values: Any, prefix: str = "") -> dict[Hashable, Hashable]:
 
 
 def _named(frame: FrameType) -> tuple[Key | None, Key | None]:
-    near = frame.f_locals
+    near = {**attributes(frame.f_locals.get("self")), **frame.f_locals}
     state, action = (
         next((flat(near[name]) for name in usual if name in near), None)
         for usual in (names.PLAIN_STATES, names.PLAIN_ACTIONS)

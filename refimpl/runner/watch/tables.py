@@ -4,11 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
+from functools import cache
+from pathlib import Path
 from types import FrameType, FunctionType
 from typing import Any
 
 import numpy as np
 
+from refimpl.runner.source import locate
 from refimpl.runner.watch.names import FLAG, METHOD, setting_named
 from refimpl.runner.watch.records import Key, Observation, Table, Write
 from refimpl.runner.watch.rewrite import Site
@@ -34,8 +37,9 @@ TRIAL = 60  # writes, after which a table that only counts is left alone
 class Tables:
     """Tells tables apart by identity, and follows one through its rows and its copies."""
 
-    def __init__(self, seen: Observation, sites: list[Site]) -> None:
+    def __init__(self, seen: Observation, sites: list[Site], focus: Path | None) -> None:
         self.seen, self.sites = seen, sites
+        self.in_focus = cache(lambda site: focus in (None, locate(*sites[site][:2]).path))
         self.known: dict[int, tuple[Any, Table, Key]] = {}  # holds each object, so ids stay unique
         self.objects: dict[int, Any] = {}  # the latest object of each table
         self.latest: dict[int, Table] = {}  # the last table of each site
@@ -96,6 +100,7 @@ class Tables:
                 owners = (title for title in table.titles if title[0] != "'")
                 table.method = (self.sites[site].line, *owners, *table.switches, *_modes(frame))
         if table.holds_values:
+            self.seen.learned[self.in_focus(site)] = time
             self.seen.method = table.method
 
     def retire(self, least: int, batches: bool = False) -> None:

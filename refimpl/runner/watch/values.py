@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from refimpl.runner.errors import is_users
+from refimpl.runner.watch.names import FIELD
 from refimpl.runner.watch.records import Key
 
 NUMBERS = (float, int, np.floating, np.integer)
@@ -51,7 +52,7 @@ def is_frame(value: Any) -> bool:
 def parts(value: Any) -> Iterator[tuple[Any, Any]]:
     """The items of a dict or a list, with their keys."""
     if isinstance(value, dict):
-        return iter(value.items())
+        return (x for x in value.items() if not (type(x[0]) is str and FIELD.fullmatch(x[0])))
     return enumerate(value) if isinstance(value, list) else iter(())
 
 
