@@ -97,6 +97,11 @@ def time_spent() -> float:
     return sum(os.times()[:4]) / _seconds
 
 
+def seconds_left() -> float:
+    """Of this process's time limit."""
+    return _seconds - sum(os.times()[:4])
+
+
 @contextmanager
 def interrupt_on_signals() -> Iterator[None]:
     """Make the first request to stop unwind as Ctrl-C does, so that processes are cleared away."""

@@ -118,9 +118,8 @@ def _driven(
     """The report on a module as some script runs it."""
     if not any(each.plays for each in found):  # what a time limit means is then for its caller
         options = {**options, "assume": assumptions_named(options.get("assume")) | {NO_TIME_LIMITS}}
-    seconds = DRIVING / (1 + (bool(found) and all(map(staged, found))))  # there is another way
     for driver in takewhile(lambda _: not _is_late(), drivers(source)):
-        seen = _watched(driver, algorithm, options, source, seconds)
+        seen = _watched(driver, algorithm, options, source, DRIVING)
         # Its caller's settings, such as no planning steps, may make it look like another algorithm.
         if _is_fair(seen, driver) and (algorithm or not _is_another(seen)):
             return _as_run_by(seen, driver)

@@ -129,8 +129,10 @@ class _Writer:
         inherited = (part for f in _methods(self.definition) for part in ast.walk(f))
         uses = (p for p in (*self.definition.parts, *inherited) if isinstance(p, ast.Attribute))
         asked = {p.attr for p in uses if ast.unparse(p.value) in (word, f"self.{word}")}
+        bases = getattr(self.definition.node, "bases", ())
+        kin = {self.definition.name, *map(ast.unparse, bases)}
         for other in _classes(self.source) if asked and not self.offers else ():
-            if other.name != self.definition.name and asked <= (has := _members(other)):
+            if other.name not in kin and asked <= (has := _members(other)):
                 self.offers = {word: word}
                 self.lines.append(f"{word} = {self.call(other)}")
                 self.offers |= {name: f"{word}.{name}" for name in has - {word}}

@@ -246,7 +246,8 @@ def _by_rate(
         filled = accumulate(compared, lambda a, b: a if b is None else b, initial=coins[0].epsilon)
         courses = [[x or 0 for x in filled][1:]]
     site = Counter(coin.site for coin in coins).most_common(1)[0][0] if tossed else None
-    picks = max(readings, key=lambda picks: any(_allows(picks, values) for values in courses))
+    fitting = [picks for picks in readings if any(_allows(picks, values) for values in courses)]
+    picks = fitting[0] if fitting else max(readings, key=lambda x: _share(p.greedy for p in x))
     explored = sum(not pick.greedy for pick in picks)
     seen = f"{explored / len(picks):.0%} of {len(picks):,} actions were not greedy"
 

@@ -83,7 +83,8 @@ def check_watched(
         return judge(seen, algorithm, assumed, blames, within or _own(source, seen))
 
     seen = observe(source, plan)
-    if seen.loose_rewards and len(seen.steps) < ENOUGH:
+    broke = seen.steps and seen.errors and not seen.halted
+    if seen.loose_rewards and len(seen.steps) < ENOUGH and not broke:
         seen = observe(source, plan := replace(plan, inline=True))
     if _stopped_by_cut(seen):  # a longer episode may be one that it can take
         seen = observe(source, plan := replace(plan, seed=seed + 1))
@@ -95,7 +96,7 @@ def check_watched(
     unreached = report.passed and gaps & {NO_TERMINATION, NO_SHORT_EPISODE}
     scant = report.verdict == "inconclusive" and seen.stops and any(each.scant for each in judged)
     if (unreached or scant) and not seen.halted and len(seen.steps) < LONG_RUN:
-        seen = replace(observe(source, plan := replace(plan, steps=LONG_RUN)), halted=False)
+        seen = replace(observe(source, replace(plan, steps=LONG_RUN)), halted=False)
         longer = judged_in(seen)
         places = {each.place for each in longer}
         judged = longer + [each for each in judged if each.place not in places]

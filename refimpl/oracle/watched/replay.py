@@ -21,7 +21,7 @@ Entry = tuple[int, int]
 ROUNDING = 16 * FLOAT32  # of the numbers in one update, since any of them may be a float32
 SIGMAS = 6  # a count this far from its mean comes by chance about once in 10⁹
 UNLIKELY = SIGMAS**2 / 2  # of an event expected so often, none comes about once in 10⁸ runs
-AHEAD = 64  # stores
+AHEAD, FEW = 64, 4  # stores
 TELLING = 50  # times the rounding: a smaller change is no evidence
 
 
@@ -122,6 +122,7 @@ class Replay:
             self.theory.prepare(self.rule, self.t, self.number)
             learned = {(c.s, c.a): c for c in changes if c.learned}
             self._take(c for c in changes if not c.learned and (c.s, c.a) != step[:2])
+            unchecked = self.unchecked
             slips = self._learn(self.steps[self.t], learned)
             if learned:
                 self.outcome.writes += 1 if self._is_near(learned) else len(changes)
@@ -132,7 +133,7 @@ class Replay:
                 self._take(changes)
                 self.stored.clear()
                 self.unchecked = 0
-            elif self._is_ahead():
+            elif self._is_ahead(self.unchecked - unchecked):
                 return Outcome(self.theory)
             if slips:
                 self.outcome.slips.append(
@@ -142,9 +143,10 @@ class Replay:
                     break
         return self.outcome
 
-    def _is_ahead(self) -> bool:
+    def _is_ahead(self, stores: int) -> bool:
         """Whether the rule has long been learning while the program has not."""
-        if self.unchecked > 2 * len(self.run.transitions):
+        early = self.theory.spec.has(Trait.MONTE_CARLO) and not self.run.transitions[self.t].ended
+        if self.unchecked > 2 * len(self.run.transitions) or (early and stores > FEW):
             return True
         due = self.unchecked > AHEAD and not self.t % AHEAD and any(self.run.changes[self.t :])
         changes = (abs(self._get(entry) - old) for entry, (old, *_) in self.stored.items())

@@ -31,7 +31,7 @@ ENOUGH = 30  # right updates, below which a pass would rest on too little
 NO_TERMINATION = "Terminations: none was reached."
 NO_SHORT_EPISODE = "Episodes shorter than n: none was."
 CONFUSED = ("sarsa", "q-learning", "mc-every-visit")  # what a slip turns another algorithm into
-LATE = 0.4  # of the time limit, after which no further run is judged
+LATE = 0.5  # of the time limit, after which no further run is judged
 MOST_RUNS = 24
 MOST_TRIES = 4  # of the runs of one method
 
@@ -73,7 +73,7 @@ def judge(
     learners = [s for s in found_all if s.table.learned or (s.table.holds_values and s.gradual)]
     covered = {time for stretch in learners for time in stretch.times}
     for stretch in (s for s in found_all if s in learners or covered.isdisjoint(s.times)):
-        if time_spent() > LATE:
+        if judged and time_spent() > LATE:
             seen.halted = True
             break
         if not stretch.table.holds_values and len(stretch.table.writes) < ENOUGH:
@@ -181,6 +181,8 @@ def _judged(
         if runs
         else None
     )
+    if found and found[0].slips and meant in ALGORITHMS and _is_foreign(found[0], meant):
+        found = None
     if found is None:
         what = (
             "no known algorithm changes those entries at those times"
@@ -241,6 +243,11 @@ def _judged(
             report, verdict="fail", algorithm=claims[0], findings=findings, location=place
         )
     return Judged(report, place, stretch, outcome)
+
+
+def _is_foreign(outcome: Outcome, meant: str) -> bool:
+    """One-step updates that are saved up change the entries that Monte Carlo would, and when."""
+    return outcome.theory.spec.has(Trait.MONTE_CARLO) and ALGORITHMS[meant].has(Trait.ONE_STEP)
 
 
 def _claims(table: Table) -> list[str]:

@@ -4,6 +4,7 @@ import ast
 import builtins
 import signal
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from random import Random
 from types import CodeType, SimpleNamespace
@@ -14,7 +15,7 @@ import numpy as np
 from refimpl.runner.errors import describe_error
 from refimpl.runner.guard import seeded
 from refimpl.runner.instrumented import instrument
-from refimpl.runner.isolation import Ended, Limits, run_isolated
+from refimpl.runner.isolation import Ended, Limits, run_isolated, seconds_left
 from refimpl.runner.source import Source, locate
 from refimpl.runner.watch import names
 from refimpl.runner.watch.edges import Edges
@@ -31,6 +32,7 @@ TRAINED = 4  # times at which a table has changed: more than filling it in takes
 def observe(source: Source, plan: Plan) -> Observation:
     """Run a script or a notebook as it is, and say what its environment and its tables did."""
     limits = Limits(seconds=3 * plan.seconds)
+    plan = replace(plan, seconds=min(plan.seconds, max(seconds_left() / 3, 0.1)))  # to judge it too
     seen = run_isolated(lambda _: Session(plan).run(source), limits, source.path.parent)
     return Observation(errors=[f"its process {seen.how}"]) if isinstance(seen, Ended) else seen
 
