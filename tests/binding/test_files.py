@@ -273,3 +273,29 @@ def test_the_problem_of_its_script_grants_what_a_loop_needs(cli, tmp_path, scrip
     run = "\nimport gym\nrules.train(gym.make('CliffWalking-v0'), 500)"
     (tmp_path / "main.py").write_text(script and script + run)
     assert cli("check", str(path), "--json", "--no-patch").json["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("weight", "status"), [("gamma", 0), ("1", 1)])
+def test_steps_that_an_imported_base_class_takes_are_seen(cli, tmp_path, weight, status):
+    (tmp_path / "base.py").write_text("""
+import random
+def step(s): return (s2 := s + random.choice((-1, 1))), float(s2 == 5), s2 in (0, 5)
+class Walker:
+    def walk(self):
+        for _ in range(300):
+            s, done = 2, False
+            while not done:
+                s2, reward, done = step(s)
+                self.digest((s, reward, s2))
+                s = s2
+""")
+    (tmp_path / "main.py").write_text("from agent import TDZero\nTDZero().walk()")
+    (tmp_path / "agent.py").write_text(f"""
+from base import Walker
+class TDZero(Walker):
+    V = [0.0] * 6
+    def digest(self, seen, alpha=0.1, gamma=0.9):
+        for s, r, s2 in [seen]:
+            self.V[s] += alpha * (r + {weight} * self.V[s2] - self.V[s])
+""")
+    assert cli("check", tmp_path / "agent.py", "--no-patch").status == status

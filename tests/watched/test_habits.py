@@ -1,0 +1,97 @@
+"""One small learner, written with the habits of real programs. Each has a wrong twin."""
+
+import pytest
+
+from refimpl.oracle.watched import check_watched
+from refimpl.runner.source import read_source
+from tests.watched.watching import said, watched
+
+CORRIDOR = """
+import random
+
+def step(s, a):
+    s2 = max(s + 2 * a - 1, 0)
+    reward = float(s2 == 4)
+    return s2, reward, s2 == 4
+
+def train(alpha=0.3, gamma=0.9, epsilon=0.3):
+    Q = [[0.0, 0.0] for _ in range(5)]
+    for _ in range(30):
+        s, done = 0, False
+        while not done:
+            a = random.randrange(2) if random.random() < epsilon else int(Q[s][1] >= Q[s][0])
+            s2, r, done = step(s, a)
+            Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])
+            s = s2
+
+train()
+"""
+CALL, START = "s2, r, done = step(s, a)", "\ntrain()"
+BOX = "class Pay:\n    def __init__(self, value):\n        self.value = value\n\ndef step"
+HABITS = {
+    "names of its own": [("Q", "guess"), ("step", "go"), (" r,", " got,"), ("(r +", "(got +")],
+    "a score": [("step", "go"), ("reward", "x"), (" r,", " score,"), ("(r +", "(score +")],
+    "a boxed reward": [("def step", BOX), ("float(", "Pay("), ("(r +", "(r.value +")],
+    "an inline reward": [
+        (CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4; r = 1 if done else 0")
+    ],
+    "no reward": [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(-1 +")],
+    "a sweep from 0": [
+        (START, "\nfor alpha in (0, 0.2, 0.4):\n    [train(alpha) for _ in range(999)]")
+    ],
+    "a pool": [
+        (START, "\nimport multiprocessing\nmultiprocessing.Pool(2).map(train, [0.3] * 999)")
+    ],
+    "a comprehension": [
+        ("a = random.randrange(2) if", "a = random.choice([a for a in (0, 1)]) if")
+    ],
+    "records": [
+        ("[0.0, 0.0]", "[{'count': 0, 'value': 0.0} for _ in 'lr']"),
+        ("max(Q[s2])", "max(x['value'] for x in Q[s2])"),
+        ("Q[s][1] >= Q[s][0]", "Q[s][1]['value'] >= Q[s][0]['value']"),
+        ("Q[s][a]", "Q[s][a]['value']"),
+        ("s = s2", "Q[s][a]['count'] += 1; s = s2"),
+    ],
+}
+
+
+def check(folder, edits, name="corridor"):
+    text = CORRIDOR
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    (path := folder / f"{name}.py").write_text(text)
+    return check_watched(read_source(path), thorough=False)
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_it_passes_and_its_twin_fails(tmp_path, habit):
+    report = check(tmp_path, HABITS[habit])
+    assert (report.verdict, report.algorithm) == ("pass", "q-learning"), report
+    report = check(tmp_path, [*HABITS[habit], ("gamma * ", "")])
+    assert (report.verdict, report.fault) == ("fail", "discount-ignored"), report
+
+
+@pytest.mark.parametrize("entry", ["Q[s][1 - a]", "Q[s2][a]"])
+def test_an_update_that_lands_beside_its_entry_fails(tmp_path, entry):
+    assert check(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
+
+
+@pytest.mark.parametrize(("slip", "verdict"), [("", "pass"), ("-", "fail")])
+def test_dyna_may_plan_with_the_environment_as_its_model(tmp_path, slip, verdict):
+    plans = f"""seen.append((s, a)); s = s2
+            for x, b in random.choices(seen, k=2):
+                x2, r, _ = step(x, b)
+                Q[x][b] += alpha * ({slip}r + gamma * max(Q[x2]) - Q[x][b])"""
+    edits = [("import random", "import random\nseen = []"), ("s = s2", plans)]
+    assert check(tmp_path, edits, "dyna_q").verdict == verdict
+
+
+def test_a_learner_that_is_imported_as_a_yardstick_is_not_this_files(tmp_path):
+    (tmp_path / "yardstick.py").write_text(CORRIDOR.replace("gamma * ", ""))
+    assert check(tmp_path, [("import random", "import random, yardstick")]).passed
+
+
+def test_a_terminal_state_that_shares_its_row_needs_a_mask():
+    report = watched("car", ("0 if arrived else ", ""), ("uniform(-2, 0,", "uniform(0, 0,"))
+    assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), said(report)
