@@ -209,7 +209,8 @@ class Watched:
         slips = screen.before.outcome.slips if screen.before else []
         trace = Trace(draft, slips[0].received if slips else None)
         with trace.recording(lambda: bool(self.session and self.session.steps.rank)):
-            screen.watch(draft, min(screen.steps, STEPS[1]), Plan.seconds)
+            watch = screen.watch if screen.steps <= STEPS[1] else self.watch  # others end elsewhere
+            watch(draft, min(screen.steps, STEPS[1]), seconds=Plan.seconds)
         _fix_the_world(trace, report)
         return trace
 
@@ -376,6 +377,7 @@ def _plainest(search: Search, report: Report, titles: list[str]) -> Outcome | No
 
     A slip may bring it nearer to another algorithm than to the one that its `titles` claim.
     """
+    titles = [] if "algorithm" in faulted(report) else titles
     meant = [report.algorithm, *(name for title in titles for name in claimed(title)[:1])]
     plain = ("q-learning" if name in (DYNA, DOUBLE) else name for name in meant)
     specs = [ALGORITHMS[name] for name in dict.fromkeys(plain) if name in ALGORITHMS]
