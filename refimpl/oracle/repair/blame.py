@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from refimpl.oracle.algorithms import PLANNERS
 from refimpl.oracle.repair.code import LOOPS, Code, parts, place_in, reads, root_of, targets
@@ -12,7 +13,7 @@ from refimpl.oracle.report.report import Report
 from refimpl.runner.statements import Place, callees
 from refimpl.runner.watch import names
 
-LEAVING = (ast.Break, ast.Continue, ast.Return)
+LEAVING: dict[type, Any] = {ast.Break: LOOPS, ast.Continue: LOOPS, ast.Return: ast.FunctionDef}
 TRACE = r"^\s*(self\.)?(e[st]?|z|\w*(trace|elig)\w*)"
 SEEN = r"^\s*if .*\bin\b"
 # What a statement that bears on each subject has in it, the most telling first.
@@ -121,6 +122,11 @@ def distances(statements: dict[ast.stmt, Code], start: ast.stmt) -> dict[ast.stm
     gives = {statement: _gives(statement, code) for statement, code in statements.items()}
     alike = [s for s in statements if _chooses(s)] if _chooses(start) else []
     found = dict.fromkeys([start, *alike], 0)
+    left = {  # by each `break`, `continue` and `return`
+        s: next(x for x in code.around(s) if isinstance(x, LEAVING[type(s)]))
+        for s, code in statements.items()
+        if type(s) in LEAVING
+    }
     queue = list(found)
     for statement in queue:
         code = statements[statement]
@@ -129,16 +135,10 @@ def distances(statements: dict[ast.stmt, Code], start: ast.stmt) -> dict[ast.stm
         needs.add(f"{getattr(scope, 'name', '')}()")
         holders = set(code.around(statement))
         for other in statements:
-            leaves = isinstance(other, LEAVING) and _left_by(other, statements[other]) in holders
-            if other not in found and (other in holders or leaves or needs & gives[other]):
+            if other not in found and (holders & {other, left.get(other)} or needs & gives[other]):
                 found[other] = found[statement] + 1
                 queue.append(other)
     return found
-
-
-def _left_by(statement: ast.stmt, code: Code) -> ast.AST:
-    kinds = ast.FunctionDef if isinstance(statement, ast.Return) else LOOPS
-    return next(outer for outer in code.around(statement) if isinstance(outer, kinds))
 
 
 def _chooses(statement: ast.stmt) -> bool:

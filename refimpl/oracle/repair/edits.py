@@ -28,7 +28,7 @@ ASIDE = 1.5  # for a random draw, if the actions are not what is wrong
 SIGNED = 1.5  # the gain for the statement that a named fault points to
 NEAREST, RATED = 60, 6000  # the statements to edit, and the edits within them to keep
 PAIRED, PAIRING = 24, 3.0  # of the cheapest edits, any two are also tried together, at this cost
-DRAW = re.compile(r"rand|choice|sample\(|integers|uniform")
+DRAW = re.compile(r"(rand\w*|choices?|sample|integers|uniform)\(")
 LITERAL = re.compile(r"\b(?:\d[\d.e]*|True|False|zeros|ones)\b|[-+/]")
 FIXED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assert, ast.Raise)
 
@@ -62,7 +62,6 @@ def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
     # The values to show are those nearest before the suspect's, or else nearest after it.
     at = next((k for k, visit in enumerate(trace.visits) if visit is start), len(trace.visits))
     visits = {v.statement: v for v in (*trace.visits[:at:-1], *trace.visits[: at + 1])}
-
     draws = {s for s in codes if not acts and DRAW.search(codes[s].lines[s.lineno - 1])}
 
     def away(statement: ast.stmt) -> float:
@@ -73,7 +72,7 @@ def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
 
     free = sorted((statement for statement in codes if statement not in trace.fixed), key=away)
     nearest = {statement: away(statement) for statement in free[:NEAREST]}
-    edits = _spread(_proposals(scopes, nearest, trace.unlooped | draws))
+    edits = _in_order(_spread(_proposals(scopes, nearest, trace.unlooped | draws)))
     edits = _in_order(edits + _pairs(edits, codes) * (not trace.draft))
     tried: set[tuple[Code, int]] = {(code, hash(code.text)) for code in codes.values()}
     for statement, edit in edits:
@@ -93,16 +92,15 @@ def _in_order(edits: Iterable[Placed]) -> list[Placed]:
     return sorted(edits, key=lambda each: each[1].cost)
 
 
-def _spread(edits: Iterable[Placed]) -> list[Placed]:
+def _spread(edits: Iterable[Placed]) -> Iterator[Placed]:
     """Each costs more for its likes that come before it, so that no one idea takes all the time."""
-    before, spread = Counter[object](), []
+    before = Counter[object]()
     for statement, edit in _in_order(edits):
         span, text = edit.splices[-1]
         idea = edit.family, text.strip() if span[0] == span[1] else span
         before.update(likes := (edit.family, statement, idea))
         crowd = log(before[idea] * prod(before[each] for each in likes)) / 2
-        spread.append((statement, edit._replace(cost=edit.cost + crowd)))
-    return _in_order(spread)
+        yield statement, edit._replace(cost=edit.cost + crowd)
 
 
 def _pairs(edits: list[Placed], codes: dict[ast.stmt, Code]) -> list[Placed]:
@@ -123,9 +121,10 @@ def _proposals(
         places = [slot for slot in statements.slots(scope) if slot.neighbour in away]
         whole = [(slot.neighbour, edit) for slot, edit in statements.inserted(scope, places)]
         for s in (s for s in scope.statements if s in away and _may_change(s, scope)):
-            edits = expressions.within(s, scope)
-            if _is_given(s, scope, s in given):
-                edits = (edit for edit in edits if _keeps_values(edit, scope.code))
+            free = not _is_given(s, scope, s in given)
+            edits = (
+                e for e in expressions.within(s, scope) if free or _keeps_values(e, scope.code)
+            )
             inner += ((edit.cost + away[s], scope, s, edit) for edit in edits)
             whole += ((s, edit) for edit in statements.rearranged(s, scope, places))
         yield from ((s, edit._replace(cost=edit.cost + away[s])) for s, edit in whole)
@@ -135,11 +134,11 @@ def _proposals(
 
 def _is_given(statement: ast.stmt, scope: Scope, sets_up: bool) -> bool:
     """Whether it states the problem, the first values or the settings, which the author chose."""
-    stored = list(map(ast.unparse, targets(statement)))
+    stored = {ast.unparse(target).rpartition(".")[2] for target in targets(statement)}
     copies = not any(isinstance(node, ast.BinOp | ast.Call) for node in parts(statement))
-    if copies and any(is_plainly(name.rpartition(".")[2]) for name in stored):
-        return True
-    return sets_up and {"theta", "N", "E", "p"}.isdisjoint(map(scope.code.usage.role, stored))
+    if copies and any(map(is_plainly, stored)):  # unless it hides the value that was passed
+        return stored.isdisjoint(scope.unread - set(scope.stores))
+    return sets_up and {"theta", "N", "E", "p"}.isdisjoint(map(role, stored))
 
 
 def _keeps_values(edit: Edit, code: Code) -> bool:
@@ -153,8 +152,4 @@ def _may_change(statement: ast.stmt, scope: Scope) -> bool:
             return False
         case ast.If(ast.Compare(ast.Name("__name__"))):
             return False
-        case ast.Assign([ast.Name(name) | ast.Attribute(_, name)], ast.Constant()):
-            # A setting's value is the author's choice, unless it hides the one that was given.
-            chosen = is_plainly(name) or (name.isupper() and name in scope.fixed)
-            return not chosen or role(name) == "theta" or name in scope.unread - set(scope.stores)
     return not isinstance(statement, FIXED)

@@ -325,7 +325,9 @@ def _brackets(statement: ast.stmt, nodes: list[ast.expr], scope: Scope) -> Itera
     starts, ends = sorted({a for a, _ in spans}), sorted({b for _, b in spans})
     for start, end in product(starts, ends):
         if start < end and (start, end) not in spans:
-            yield Edit(3.5, (((start, start), "("), ((end, end), ")")))
+            factor = re.search(r"([\w.]+) ?\* ?$", scope.code.text[max(0, start - 40) : start])
+            cost = 1.5 if factor and role(factor[1]) in ("p", "alpha") else 3.5
+            yield Edit(cost, (((start, start), "("), ((end, end), ")")))
     for node in operations:
         match node:
             case ast.BinOp(factor, ast.Mult(), ast.BinOp(term, ast.Add(), rest)):

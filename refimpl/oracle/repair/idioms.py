@@ -60,6 +60,7 @@ SPELLINGS = [
     for old, new in {
         r"#.*|\b(self|np|numpy|random|rng)\.|, *:(?=])|\.0\b|\[[tik]](?!\[)": "",
         r"]\[": ",",
+        r"\b1e-\d+|\b0\.000+1": "theta",
         r"\[\(([^()]*)\)]": r"[\1]",
     }.items()
 ]

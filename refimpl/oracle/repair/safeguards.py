@@ -14,6 +14,10 @@ from refimpl.runner.statements import callees
 from refimpl.runner.watch import names
 
 EXPLORING = re.compile(r"(?i)rand|rng|eps|ε|explor|choice|sample")
+# The parts of a planner that are no part of its model, with γ where it stands before an entry.
+FRAME = re.compile(
+    r"\b(np\.)?(max|min|sum|mean|abs)\b|\.copy|\+?=|[<>()\s]|(?i:gamma|discount) ?\* ?(?=\w+\[)"
+)
 
 
 def is_safe(trace: Trace, draft: Draft) -> bool:
@@ -44,6 +48,9 @@ def vouches(report: Report, draft: Draft, original: Report) -> bool:
     shifted = explores and any(map(names.NORMAL.search, new - old))  # a mean may be fitted to ε
     if not original.counterexample:  # its policy could not be read before either
         judged |= {finding.subject for finding in report.findings} & {"policy"}
+    before, after = ({FRAME.sub("", line) for line in lines} for lines in (old, new))
+    if report.algorithm in PLANNERS and before == after:  # a model that was not read is as it was
+        judged.add("values")
     return judged >= {"values", *["actions"] * explores, *due & {"policy"}} and not shifted
 
 

@@ -110,9 +110,9 @@ class Scope:
         for name in self.unread & set(self.variables(Kind.INTEGER, Kind.KEY)):
             for table in {text.partition("[")[0] for text in found}:
                 found += [f"{table}[{name}]", f"max({table}[{name}])"]
-        for table in self.unread & set(self.variables(Kind.TABLE)):
-            found += (f"{table}[{name}]" for name in self.variables(Kind.INTEGER, Kind.KEY))
-            found += (table + index for index in self.indices)
+        for table in (x for x in self.variables(Kind.TABLE) if x in self.unread or role(x) == "Q"):
+            keys = self.variables(Kind.INTEGER, Kind.KEY) * (table in self.unread)
+            found += (table + index for index in (*self.indices, *map("[{}]".format, keys)))
         return sorted(set(found))
 
     @cached_property

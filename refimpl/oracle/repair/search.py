@@ -16,8 +16,8 @@ from refimpl.oracle.repair.tracing import Trace, Visit
 from refimpl.oracle.report.report import Report
 
 SECONDS = 14.0  # of processor time, at most
-FIRST, TURN = 3, 50  # turns for single edits before any lead has one, and the edits in a turn
-MOST_TURNS, LONGEST_TURN = 60, 1.0  # the second in seconds
+FIRST, TURN = 5, 10  # turns for single edits before any lead has one, and the edits in a turn
+MOST_TURNS = 400
 MENDABLE = {"values", "actions", "policy"}  # where a second slip may show once one is undone
 SURE = 1.5  # the doubt below which a lead is followed at once
 CONVINCING = 5.5  # the most doubt of a lead whose line is shown
@@ -73,11 +73,19 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
         if start := suspect(trace, lead.report):
             yield from neighbours(trace, start, faulted(lead.report) != {"values"})
 
+    def alone(lead: Lead, draft: Draft, visit: Visit) -> Repair | None:
+        """The second edit may be enough, if the first only seemed to mend a part."""
+        if not lead.draft or lead.report is not report:
+            return None
+        checked = subject.confirm(draft := without(draft, lead.draft))
+        enough = checked.passed and vouches(checked, draft, report)
+        return Repair(draft, visit, checked) if enough else None
+
     for turn in range(MOST_TURNS):
-        lead = min(leads, key=lambda lead: lead.doubt + lead.turns, default=original)
+        lead = min(leads, key=lambda lead: lead.doubt + lead.turns / 5, default=original)
         lead = lead if turn % 2 and (turn >= FIRST or lead.doubt < SURE) else original
         lead.stream, lead.turns = lead.stream or stream(lead), lead.turns + 1
-        for draft, visit, cost in _turn(lead.stream):
+        for draft, visit, cost in islice(lead.stream, TURN):
             if clock() > end:
                 return
             wrong = subject.wrong(draft, lead.draft)
@@ -86,7 +94,7 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
             checked = report if wrong else subject.confirm(draft)
             better = not wrong and (checked.passed or _needs_less(checked, nearest))
             if better and vouches(checked, draft, report):
-                yield _shorn(subject, lead, Repair(draft, visit, checked), report)
+                yield alone(lead, draft, visit) or Repair(draft, lead.visit or visit, checked)
                 nearest, least, end = checked, -inf, min(end, clock() + SECONDS / 3)
                 if checked.passed:
                     return
@@ -94,29 +102,12 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
             if lead is original and checked.verdict != "inconclusive" and not broken:
                 cleared = bool(faulted(report) - faulted(checked))  # so it is no mere chance
                 doubt = 1 if cleared else max(cost, 1) + 5 * wrong
-                leads.append(Lead(doubt, draft, checked, visit))
+                leads.append(Lead(doubt, draft, checked, visit, turns=MOST_TURNS * checked.passed))
                 if doubt < least:
                     least = doubt
                     yield Repair(draft, visit, None)
                 if doubt < SURE and not turn % 2:
                     break
-
-
-def _turn(stream: Iterator[Proposal]) -> Iterator[Proposal]:
-    over = clock() + LONGEST_TURN
-    for proposal in islice(stream, TURN):
-        yield proposal
-        if clock() > over:
-            return
-
-
-def _shorn(subject: Subject, lead: Lead, repair: Repair, report: Report) -> Repair:
-    """Without the lead's edit, if that only seemed to mend a part and the other edit is enough."""
-    if lead.draft and lead.report is report:
-        draft = without(repair.draft, lead.draft)
-        if (checked := subject.confirm(draft)).passed and vouches(checked, draft, report):
-            return Repair(draft, repair.visit, checked)
-    return repair._replace(visit=lead.visit or repair.visit)
 
 
 def needs(report: Report) -> tuple[str, ...]:

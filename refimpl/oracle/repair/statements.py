@@ -72,6 +72,8 @@ def rearranged(statement: ast.stmt, scope: Scope, places: list[Slot]) -> Iterato
         case ast.If(body=body, orelse=[]) if compound:
             inside = scope.code.text[slice(*scope.code.line_span(body[0].lineno, last))]
             yield Edit(3, ((span, indent(dedent(inside), margin)),))
+            if not re.search(r"\b(break|continue|return)\b", inside):
+                yield Edit(2, ((span, text.replace("if", "while", 1)),), "while")
         case ast.Assign([ast.Tuple() as names], ast.Subscript(items, ast.Constant())):
             head = f"{margin}for {scope.code.of(names)} in {scope.code.of(items)}:\n"
             for slot in (s for s in places if s.margin == margin and s.line > last + 1):
