@@ -393,6 +393,31 @@ def test_an_improvement_that_the_evaluation_ignores_fails(tmp_path):
     assert check_planners(source_of(tmp_path, text)).verdict == "fail"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("pick", "verdict"), [("argmax", "pass"), ("argmin", "fail")])
+def test_one_loop_may_improve_whenever_its_values_have_settled(tmp_path, pick, verdict):
+    text = (
+        SOLVED[: SOLVED.index("while")]
+        + f"""
+v = np.zeros(5)
+while True:
+    old, v = v, R[policy, states] + gamma * P[policy, states] @ v
+    if np.abs(v - old).max() < 1e-9:
+        last, policy = policy, (R + gamma * P @ v).{pick}(axis=0)
+        if (last == policy).all():
+            break
+"""
+    )
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
+@pytest.mark.slow
+def test_value_iteration_passes_where_actions_differ_only_in_their_rewards(tmp_path):
+    text = ARRAYS.replace("\nR = ", "\nP[:] = P[0]\nR = ")
+    report = check_planners(source_of(tmp_path, text))
+    assert (report.verdict, report.variants) == ("pass", ("value iteration",)), report
+
+
 def test_an_evaluation_that_maximises_is_no_policy_iteration(tmp_path):
     best = "max(self.worth(s, a) for a in range(5))"
     text = GRID.replace("self.worth(s, self.policy[s])", best).replace("solve", "policy_iteration")

@@ -55,7 +55,7 @@ ROLES = {
     "least-alpha": rf"{END}{STEP_SIZE}|{STEP_SIZE}{END}",
     "decay": rf"({RATE}|{STEP_SIZE})?decay(rate|factor)?",
     "cap": r"max(imum)?(num)?(episode)?(steps?|t|len(gth)?|iter(ation)?s?|sweeps)(perepisode)?",
-    "threshold": r"theta|tol(erance)?|thresh(old)?",
+    "threshold": r"(conv\w*|stop\w*|err(or)?|eval)?(theta|tol(erance)?|thresh(old)?)|precision",
     "generator": r"rng|generator",
     "side": r"(n|num|grid)?(rows|cols|columns|width|height)|gridsize",
     "settings": r"cfg|conf(ig)?|args|opts?|(hyper|h)?param(eter)?s|settings",

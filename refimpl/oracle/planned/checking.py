@@ -187,7 +187,10 @@ def _require_its_name(judge: Judge) -> None:
     """Value iteration takes a maximum, and needs no loop of improvements around it."""
     trials, sweep, method, backup = judge.trials, judge.trials.sweep, judge.method, judge.backup
     if method == "policy evaluation" and re.search("value_?iter", str(sweep.callers), re.I):
-        short = backup and trials.worst(abs(backup.best(trials.tables[0]) - trials.results[0]))
+        short = backup and trials.worst(abs(trials.results - [*map(backup.best, trials.tables)]))
+        if backup and not short and len(backup.model.pairs) >= 2 * trials.swept.sum():
+            judge.method = "value iteration"  # all of its actions lead to the same states
+            return
         given = any(map(POLICY.fullmatch, sweep.first.words)) and not sweep.endings[0].policies
         if (short or sweep.first.words & {"mean", "average"}) and not given:
             raise Objection("fail", "Its value iteration does not take the best action's value.")

@@ -116,11 +116,13 @@ class Judge:
 
     def _improves_unseen(self) -> bool:
         """Whether the policy changes in a way that the probes do not reach."""
-        around, policies = self.trials.sweep.around, self.trials.sweep.endings[0].policies
-        if around and not around.ran_out:
-            words = self.trials.sweep.sites[around.site].words
-            return bool(policies) or any("improv" in word for word in words) or self._remembers()
-        return self._remembers()
+        trials, around, end = self.trials, self.trials.sweep.around, self.trials.sweep.endings[0]
+        words = trials.sweep.sites[around.site].words if around else ()
+        if around and not around.ran_out and (end.policies or "improv" in str(words)):
+            return True
+        # It may improve only once the values have settled, and so end with another policy's.
+        drift = abs(trials.on(end.values) - end.values) - 4 * abs(end.values - end.previous).max()
+        return bool(end.policies and trials.worst(drift, 0.05 * trials.scale)) or self._remembers()
 
     def _remembers(self) -> bool:
         """Whether a lap depends on the values that the one before it had."""

@@ -21,23 +21,11 @@ def greedy_policy(trials: Trials, backup: Backup, ending: Ending, slack: float) 
             if loss[k := max(chosen, key=loss.__getitem__)] <= slack:
                 return True
             (state, action), s = model.pairs[k], model.state[k]
-            detail = (
-                f"In state {index(state)} it takes action {index(action)}, which is not the best."
-            )
-            entry, working = (
-                f"worth of the action in state {index(state)}",
-                tuple(backup.equation(ending.values, s)),
-            )
-            objection = Objection(
-                "fail",
-                detail,
-                entry,
-                best[s],
-                q[k],
-                working,
-                "policy",
-                place=trials.sweep.place_of(site),
-            )
+            detail = f"In state {index(state)} it takes action {index(action)}, "
+            entry = f"worth of the action in state {index(state)}"
+            facts = entry, best[s], q[k], tuple(backup.equation(ending.values, s))
+            objection = Objection("fail", f"{detail}which is not the best.", *facts, "policy")
+            objection.place = trials.sweep.place_of(site)
     if objection:
         raise objection
     return False

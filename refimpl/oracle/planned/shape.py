@@ -75,6 +75,8 @@ def shape_of(trials: Trials, source: Source) -> Shape:
         trials.on((a + b) / 2) for a, b in zip(trials.tables[:4], trials.tables[1:], strict=False)
     ]
     bulge = (trials.results[:4] + trials.results[1:5]) / 2 - halves
+    middle = trials.on(trials.huge.mean(axis=0))  # of two tables that favour opposite actions
+    bulge = np.vstack([bulge, (trials.huge_results.mean(axis=0) - middle) / HUGE])
     bends = bool(trials.worst(bulge)), bool(trials.worst(-bulge))
     lowest = trials.on(-trials.huge[0])
     floors = lowest[trials.swept]
