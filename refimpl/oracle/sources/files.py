@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from refimpl.oracle.algorithms import PLANNERS, RETURNS, algorithm_called
@@ -28,6 +28,7 @@ from refimpl.oracle.sources.ways import (
     by_name,
     by_watching,
     claiming,
+    in_brief,
     may_watch,
     or_staged,
     with_the_rest,
@@ -73,9 +74,14 @@ def check_source(
         if not (is_another(watched) and any(algorithm in each.claims for each in found)):
             return with_the_rest(watched, found, algorithm, options)
         watched = None
-    bound = cache(lambda each: by_definition(each, algorithm, options))
-    reports = list(_each_judged(found, bound))
     idle = watched is None or saw_nothing(watched)
+
+    @cache
+    def bound(each: Definition) -> Report:
+        judged = partial(by_definition, each, algorithm, options)
+        return judged() if idle else in_brief(each, judged)
+
+    reports = list(_each_judged(found, bound))
     if idle and may_watch(algorithm, options) and not (reports and all(map(is_sure, reports))):
         if (seen := by_driver(source, found, algorithm, options)) is not None:
             return with_the_rest(seen, found, algorithm, options)

@@ -220,7 +220,7 @@ def with_the_rest(
         terms = {**lenient, "rehearse": unseen}
         if each.plans:  # its own model has settled what it must do about rare kinds of model
             terms["without"] = [group.name for group in GROUPS if group is not BASICS]
-        report = _in_brief(each, partial(by_definition, each, algorithm, terms))
+        report = in_brief(each, partial(by_definition, each, algorithm, terms))
         unused = (unseen or each.is_idle) and not (is_sure(report) or _is_late())
         if unused and (script := recasting(each.source, each)):
             seen = by_watching(script, algorithm, options, seconds=STAGING)
@@ -244,7 +244,7 @@ def with_the_rest(
     return gravest(reports)
 
 
-def _in_brief(each: Definition, judged: Callable[[], Report]) -> Report:
+def in_brief(each: Definition, judged: Callable[[], Report]) -> Report:
     """A further opinion must not use up the time, and so cost the first."""
 
     def explain(report: Report, patch: float) -> Report:

@@ -60,7 +60,8 @@ def judge_linear(
     assumed: frozenset[str],
 ) -> Report | None:
     """None if the updates are not those of any such rule, or are those of a plain table."""
-    shared = len({write.cell for write in stretch.writes.get(0, ())}) > 1  # before any traces
+    firsts = (t for t, time in enumerate(stretch.times) if not t or story.last[time - 1])
+    shared = any(len({w.cell for w in stretch.writes.get(t, ())}) > 1 for t in firsts)  # no traces
     if wanted not in LINEAR and not (shared and wanted in (None, *TABULAR[0], *TABULAR[1])):
         return None
     fits = (_fit(stretch, story, traces) for traces in _traces(stretch))

@@ -22,7 +22,7 @@ from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, fla
 
 FLAGS = (bool, np.bool_)
 FEW = 30  # steps, which may be calls that only look like one
-LOOSE = 500  # rewards set with no step taken, after which none is expected
+LOOSE = 500  # rewards set for each step taken, or with none, after which no more are expected
 
 
 class Reward(float):
@@ -204,7 +204,7 @@ class Steps:
         if len(self.seen.steps) < FEW:
             self.seen.loose_rewards += 1
             moves = self.moved is None and any(s.results and _rank(s.name) == 3 for s in self.sites)
-            if self.seen.loose_rewards == LOOSE and not moves:
+            if self.seen.loose_rewards == LOOSE * max(len(self.seen.steps), 1) and not moves:
                 raise Halt
         return value
 

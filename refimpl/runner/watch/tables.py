@@ -99,7 +99,7 @@ class Tables:
                 table.titles = _titles(frame)
                 owners = (title for title in table.titles if title[0] != "'")
                 table.method = (self.sites[site].line, *owners, *table.switches, *_modes(frame))
-        if table.holds_values:
+        if table.holds_values or table.learned:
             self.seen.learned[self.in_focus(site)] = time
             self.seen.method = table.method
 
