@@ -57,7 +57,15 @@ WORD = re.compile(r"\b(?:not in|is not|\w+)\b|[-+*/%<>=!]+")
 def within(statement: ast.stmt, scope: Scope) -> Iterator[Edit]:
     nodes = [node for node in parts(statement) if isinstance(node, ast.expr)]
     for node in nodes:
-        for family in (_other_value, _less, _more, _other_call, _other_reading, _other_index):
+        for family in (
+            _other_value,
+            _at_hand,
+            _less,
+            _more,
+            _other_call,
+            _other_reading,
+            _other_index,
+        ):
             for cost, text in (each for each in family(node, scope) if each[0] < DEAREST):
                 edit = scope.replace(cost, (node, _fitted(text, node, scope)))
                 yield edit._replace(family=family)
@@ -82,12 +90,8 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
         for name in scope.variables(*NUMBERS):
             yield base + 4 - 3 * constant + scope.price(name), name
     if kind in (*NUMBERS, None):
-        written = set(map(ast.unparse, targets(scope.code.statement_at(node.lineno) or ast.Pass())))
         for entry in scope.entries:
-            cost = (
-                4 + constant + 2 * unlikeness(text, entry) - 3 * (entry in written and not stored)
-            )
-            yield cost + scope.price(entry), entry
+            yield 4 + constant + 2 * unlikeness(text, entry) + scope.price(entry), entry
     for offset in scope.offsets if kind is Kind.INTEGER and not stored else ():
         yield (
             2.5 + (offset.lineno != node.lineno) + (text not in ast.unparse(offset)),
@@ -104,6 +108,20 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
             yield from ((4 - 2 * whole, 'float("-inf")'), (4.5, "1e-10"))
         case _ if kind in (*NUMBERS, None) and not stored:
             yield from ((4 - 1.5 * (whole and is_variable(node)), "0"), (5, "1"))
+
+
+def _at_hand(node: ast.expr, scope: Scope) -> Rewrites:
+    """Something else subtracted than the entry that is updated, or a call that is made again."""
+    parent, statement = scope.code.parents[node], scope.code.statement_at(node.lineno)
+    if (
+        statement
+        and isinstance(parent, ast.BinOp)
+        and (type(parent.op), parent.right) == (ast.Sub, node)
+    ):
+        yield from ((0, scope.code.of(x)) for x in targets(statement) if not is_variable(x))
+    for other in scope.statements if isinstance(node, ast.Call) else ():
+        if isinstance(other, ast.Assign) and scope.code.of(other.value) == scope.code.of(node):
+            yield from [(1, scope.code.of(other.targets[0]))] * (other is not statement)
 
 
 def _less(node: ast.expr, scope: Scope) -> Rewrites:
@@ -137,7 +155,10 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
         yield from [(2.5, f"set({plain})")] * is_variable(node)
     tested = node is getattr(parent, "test", None)
     if kind is Kind.FLAG or tested or plain in flags:
-        yield 2.2 + isinstance(node, ast.Compare), f"not {_operand(plain, 'not x')}"
+        yield (
+            2.2 - 1.5 * tested + 2.5 * isinstance(node, ast.Compare),
+            f"not {_operand(plain, 'not x')}",
+        )
         for flag, word in product(sorted(set(flags) - {plain}), ("or", "and not", "and")):
             yield 3.5 + (word != "or") + scope.price(flag), f"{plain} {word} {flag}"
     if kind is Kind.TABLE:

@@ -83,7 +83,8 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
 
     for turn in range(MOST_TURNS):
         lead = min(leads, key=lambda lead: lead.doubt + lead.turns / 5, default=original)
-        lead = lead if turn % 2 and (turn >= FIRST or lead.doubt < SURE) else original
+        due = turn % (2 if lead.doubt < CONVINCING else 6) == 1
+        lead = lead if due and (turn >= FIRST or lead.doubt < SURE) else original
         lead.stream, lead.turns = lead.stream or stream(lead), lead.turns + 1
         for draft, visit, cost in islice(lead.stream, TURN):
             if clock() > end:
@@ -101,7 +102,7 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
             broken = faulted(checked) - faulted(report) - MENDABLE
             if lead is original and checked.verdict != "inconclusive" and not broken:
                 cleared = bool(faulted(report) - faulted(checked))  # so it is no mere chance
-                doubt = 1 if cleared else max(cost, 1) + 5 * wrong
+                doubt = 1 if cleared else max(cost / 2, 1) + 5 * wrong
                 leads.append(Lead(doubt, draft, checked, visit, turns=MOST_TURNS * checked.passed))
                 if doubt < least:
                     least = doubt

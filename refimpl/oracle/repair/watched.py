@@ -42,6 +42,7 @@ from refimpl.oracle.watched.stretches import stretches
 from refimpl.oracle.watched.verdicts import judge
 from refimpl.runner.errors import is_users
 from refimpl.runner.guard import TICK, Guard, Problem
+from refimpl.runner.isolation import Limits, run_isolated
 from refimpl.runner.scratch import original_of
 from refimpl.runner.source import Source, locate
 from refimpl.runner.statements import Place, callees
@@ -85,6 +86,11 @@ class Glance(NamedTuple):
     def share(self) -> float:
         """That of its updates which are wrong."""
         return len(self.outcome.slips) / (self.outcome.right + len(self.outcome.slips) or 1)
+
+    @property
+    def lapse(self) -> float:
+        """The step of its first wrong update."""
+        return min((slip.t for slip in self.outcome.slips), default=inf)
 
     @property
     def extent(self) -> tuple[float, float, float]:
@@ -141,9 +147,10 @@ class Screen:
             if not now.outcome.right or (now.is_wrong and (evades or not before)):
                 return None
             if now.is_wrong:  # other steps alone may change the share
-                share = (self.own(steps) or now).share
-                least = NEARLY if self.tape.strayed else 1 - NEARLY
-                return max(least, now.share / share) if now.share < share / 2 else None
+                own, least = self.own(steps) or now, NEARLY if self.tape.strayed else 1 - NEARLY
+                if now.share < own.share / 2:
+                    return max(least, now.share / own.share)
+                return 0.5 if self.tape.strayed and now.lapse > own.lapse else None
         assert now
         before = self.own(steps) or before
         evades = evades or bool(before and now.sides < before.sides)
@@ -218,8 +225,13 @@ class Watched:
         return self.screens[tuple(base.values())].wrong(draft)
 
     def confirm(self, draft: Draft) -> Report:
-        with self._edited(draft) as source:
-            return self.recheck(source, next(self.seeds))
+        """In a process of its own, as a check does less once the time of its process is short."""
+        with self._edited(draft) as source, suppress(InputError):
+            check = partial(self.recheck, source, next(self.seeds))
+            report = run_isolated(lambda _: replace(check(), pending=None), Limits(), None)
+            if isinstance(report, Report):
+                return report
+        return self.report
 
     def watch(
         self, draft: Draft, steps: int, cut: Callable[[Observation], Any] = id, seconds: float = 0
