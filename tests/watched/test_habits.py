@@ -36,6 +36,10 @@ HABITS = {
         (CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4; r = 1 if done else 0")
     ],
     "no reward": [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(-1 +")],
+    "a total named reward": [
+        ("s, done = 0,", "s, reward, done = 0, 0,"),
+        (CALL, f"{CALL}; reward += r"),
+    ],
     "a sweep from 0": [
         (START, "\nfor alpha in (0, 0.2, 0.4):\n    [train(alpha) for _ in range(999)]")
     ],
@@ -75,6 +79,12 @@ def test_it_passes_and_its_twin_fails(tmp_path, habit):
 @pytest.mark.parametrize("entry", ["Q[s][1 - a]", "Q[s2][a]"])
 def test_an_update_that_lands_beside_its_entry_fails(tmp_path, entry):
     assert check(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
+
+
+def test_exploring_only_at_the_start_of_an_episode_fails(tmp_path):
+    edits = [("done = 0, False", "done, eps = 0, False, epsilon"), ("< epsilon", "< eps")]
+    report = check(tmp_path, [*edits, ("s = s2", "s, eps = s2, 0")])
+    assert report.verdict == "fail" and "first action" in said(report), said(report)
 
 
 @pytest.mark.parametrize(("slip", "verdict"), [("", "pass"), ("-", "fail")])

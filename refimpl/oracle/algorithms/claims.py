@@ -22,7 +22,7 @@ CLAIMS = {
     r"tdlam": "td-lambda offline-td-lambda true-online-td-lambda offline-lambda-return",
     r"nstep\w*td|td\w*nstep": "n-step-td offline-n-step-td",
     r"td(0|zero)": "td0 batch-td",
-    r"(^mc|montecarlo).*control|glie": "mc-control",
+    r"(^mc|montecarlo).*(control|greedy|exploringstart)|glie": "mc-control",
     r"firstvisit": "mc-first-visit mc-control",
     r"everyvisit": "mc-every-visit mc-control",
     r"^mc(pred|eval|agent|$)|montecarlo": "mc-first-visit mc-every-visit mc-control batch-mc",

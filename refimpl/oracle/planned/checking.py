@@ -73,7 +73,7 @@ def check_planners(
 def _is_glimpse(sweep: Sweep, reports: dict[Sweep, Report]) -> bool:
     """Whether it only had fewer sweeps, or too little time, where another run of it is right."""
     right = [x for x, report in reports.items() if x.place == sweep.place and report.passed]
-    if reports[sweep].fault == "planner-runs-out-of-sweeps":
+    if reports[sweep].fault in ("planner-runs-out-of-sweeps", "planner-threshold-too-coarse"):
         return any(x.endings[0].sweeps > sweep.endings[0].sweeps for x in right)
     return bool(right) and reports[sweep].findings[0].detail.startswith(UNFINISHED)
 
@@ -136,7 +136,9 @@ def _report(sweep: Sweep, source: Source, seed: int, assumed: frozenset[str]) ->
     place, judge = sweep.place, None
     where = f"{place.path.name}, {place}"
     report = Report("pass", OPTIMAL, "", "watched", variants=("a planner",), location=place)
-    if sweep.first.sampled and (speaks(LEARNERS, source) or not speaks(PLANNING, source)):
+    plays, plans = sweep.sites[sweep.site].plays, speaks(PLANNING, source)
+    learns = any(map(STEP_SIZE.fullmatch, sweep.first.words))
+    if sweep.first.sampled and (speaks(LEARNERS, source) or not plans):
         return None
     try:
         with np.errstate(all="ignore"):
@@ -146,12 +148,12 @@ def _report(sweep: Sweep, source: Source, seed: int, assumed: frozenset[str]) ->
         _require_its_name(judge)
         if all(x.sweeps == 1 and (x.values == x.previous).all() for x in sweep.endings):
             return None  # it was never seen to work out anything
+        if learns and not (plans or judge.backup):
+            return None
         report = _passed(report, judge, where)
     except (Objection, *UNREADABLE) as error:
         why = f"Its sweep could not be followed: {error}."
         objection = error if isinstance(error, Objection) else Objection("inconclusive", why)
-        plays, plans = sweep.sites[sweep.site].plays, speaks(PLANNING, source)
-        learns = any(map(STEP_SIZE.fullmatch, sweep.first.words))
         if plays + learns + (not plans) > 1 and (learns or "step" in sweep.first.words):
             return None
         if objection.verdict == "inconclusive" and not (plans or speaks(MODELS, source)):

@@ -139,7 +139,9 @@ class _Writer:
                 return word
         if "P" in asked or role_of(word) == "P":
             return LAKE + ".P" * (not asked)
-        raise LookupError(word)
+        if asked or role_of(word):
+            raise LookupError(word)
+        return "None"  # which does if it has no part in the training
 
 
 def _methods(kind: Definition) -> list[ast.FunctionDef]:

@@ -261,6 +261,9 @@ def _by_rate(
         said = f"ε stayed 1 in all {len(choices):,} steps, so it never acted on what it learned"
         return Acting("inconclusive", f"{said}. Control needs an ε that is below 1, or falls", site)
     for values in filter(allowed, courses):
+        if _only_at_starts(run, values) and not outcome.theory.spec.has(Trait.MONTE_CARLO):
+            said = f"ε is {max(values):.4g} for an episode's first action, and 0 for all the others"
+            return Acting("fail", f"{said}. Use ε for each action that is taken", site)
         return Acting("pass", f"{_described(values)}, and {seen}, which fits")
     for values in (values for values in courses if allowed([1 - x for x in values])):
         if 0.5 <= values[0] <= values[-1] and (values[0] < 1 or not tossed):
@@ -288,6 +291,13 @@ def _by_rate(
     if chooses and not shown and _allows(picks, [1.0] * len(choices)):
         return Acting("inconclusive", f"{seen}, as by chance, so it was not seen to use its table")
     return Acting("pass", f"{seen}. No variable named ε accounts for that", partial=True)
+
+
+def _only_at_starts(run: Run, epsilon: Sequence[float]) -> bool:
+    """Whether ε is 0 within episodes, and comes back as they begin. At 1 it is exploring starts."""
+    back = [t for t in range(1, len(epsilon)) if epsilon[t]]
+    starts = all(run.transitions[t - 1].ended and not epsilon[t - 1] for t in back)
+    return starts and len(back) > 2 and max(epsilon) < 1
 
 
 def _action(run: Run, t: int) -> object:

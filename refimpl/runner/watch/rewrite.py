@@ -15,7 +15,10 @@ FRAME_INDEXERS = {"loc", "at", "iloc", "iat"}
 
 
 class Site(NamedTuple):
-    """A place that calls the watcher. For a call, `results` names the variables that it sets."""
+    """A place that calls the watcher.
+
+    `results` names the variables that a call sets, or those that a reward is added up from.
+    """
 
     filename: str
     line: int
@@ -147,7 +150,8 @@ class Rewriter(ast.NodeTransformer):
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         target, value = node.targets[0], node.value
         text = ast.unparse(target)
-        rebinds = isinstance(value, ast.BinOp | ast.Call) and text in _read_by(value)
+        read = tuple(_read_by(value))
+        rebinds = isinstance(value, ast.BinOp | ast.Call) and text in read
         shaped = isinstance(value, ast.Call) and names.SHAPING.fullmatch(_last_name(value.func))
         if self._is_random(value) and _last_name(target):
             self.drawn.add(_last_name(target))
@@ -160,7 +164,8 @@ class Rewriter(ast.NodeTransformer):
             node.value = self.visit(value)
         if _sets_reward(target, value):
             plain = shaped or (text in ("r", "R") and _is_literal(value))
-            node.value = self._hook("reward", node, "reward" if plain else text, node.value)
+            name, terms = "reward" if plain else text, read if text in read else ()
+            node.value = self._hook("reward", node, name, node.value, results=terms)
         elif (
             isinstance(target, ast.Name | ast.Attribute)
             and rebinds
@@ -214,13 +219,14 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        read = tuple(_read_by(node.value))
         self.generic_visit(node)
         target, text = node.target, ast.unparse(node.target)
         if isinstance(target, ast.Subscript):
             return node
         if _sets_reward(target, node.value):
-            again = ast.Assign([target], self._hook("reward", node, text, _loaded(target)))
-            return [node, ast.copy_location(again, node)]
+            paid = self._hook("reward", node, text, _loaded(target), results=read)
+            return [node, ast.copy_location(ast.Assign([target], paid), node)]
         if names.BOOKKEEPING.fullmatch(text):
             return node
         before = self._hook("keep", node, text, _loaded(target))

@@ -145,7 +145,10 @@ class Steps:
         loop, lap, source, stepped = self.last
         plain = names.PLAIN_REWARD.fullmatch(name)
         if stepped is frame and (loop, lap) == self.loops.position():
-            if plain or name in self.sites[source].results:
+            results = self.sites[source].results
+            paid = filter(names.REWARD.fullmatch, results)
+            total = not set(paid).isdisjoint(self.sites[site].results)  # as in `reward += r`
+            if name in results or (plain and not total):
                 if not self.plan.inline and value != self.seen.steps[-1].reward:
                     self.seen.meddling["reward"] = self.sites[site].line
                 return self._pay(self.seen.steps[-1], value)
