@@ -34,69 +34,113 @@ def learned(program, cells, seed):
 
 
 def use(program, code, rng):
-    lake = seeded(make("FrozenLake-v1", max_episode_steps=9), int(rng.integers(1000)))
-    env = gym.wrappers.TransformReward(lake, lambda reward: reward + rng.normal())
-    policy = rng.dirichlet(np.ones(ACTIONS), STATES)
+    env = gym.wrappers.TimeLimit(RandomWorld(rng), 9)
     Q = rng.normal(size=(STATES, ACTIONS))
-    steps = [random_step(rng) for _ in range(300)]
+    Q[::2] = Q[::2].round()  # so that some actions tie
+    steps = random_steps(env, rng)
     _, _, rewards, _, terminated, truncated = map(np.array, zip(*steps, strict=True))
+    values, next_values = rng.normal(size=(2, len(steps)))
     match program:
-        case "windy.py":
-            return [code.qvals[row, col] for row in range(7) for col in range(10)]
-        case "coin_toss_q.py":
-            return [code.QA, code.QB]
-        case "random_walk.py":
-            return code.result
-        case "twenty_one.py":
-            return [code.Q[hand] for hand in product(range(32), range(11), range(2))]
-        case "robot_room.py":
-            return list(code.U.values())
-        case "homework3.ipynb":
-            return code.table
-        case "lookahead_sarsa.py":
-            return code.n_step_sarsa(env, 40, 3, 0.3, 0.9, 0.2)
-        case "first_visits.py":
-            return code.mc_prediction(env, policy, 40, 0.9)
-        case "expected_step.py":
-            Q[::2] = 1  # so that some actions tie
-            return [code.expected_sarsa_step(Q, *step[:5], 0.3, 0.9, 0.2).copy() for step in steps]
-        case "sarsa_rule.py":
+        case "cab_driver.py":
+            return code.q_table
+        case "cliff_average.py":
+            return [code.Q[cell] for cell in range(48)]
+        case "treasure_hunt.py":
+            return list(code.value.values())
+        case "board_game.py":
+            return code.V
+        case "river_crossing.py":
+            return code.Q
+        case "lab5.ipynb":
+            return code.qs
+        case "machine_upkeep.py":
+            results = plan(code)
+            for _ in range(10):  # other starts, since many wrong ways lead to the same optimum
+                code.V = {wear: rng.normal(0, 100) for wear in code.WEAR}
+                code.policy = {wear: code.CHOICES[rng.integers(3)] for wear in code.WEAR}
+                code.evaluate(code.policy, code.V)
+                results += [code.improve(code.policy, code.V), *plan(code)]
+            return results
+        case "two_estimates.py":
+            return code.double_q_learning(env, 150, 0.3, 0.9, 0.2, int(rng.integers(1000)))
+        case "backward_view.py":
+            return code.sarsa_lambda(env, 150, 0.3, 0.9, 0.6, 0.2)[0]
+        case "bellman_step.py":
+            table, history = Q.tolist(), []
             for step in steps:
-                code.sarsa_update(Q, *step[:4], rng.integers(ACTIONS), step[4], 0.3, 0.9)
-            return Q
-        case "eligibility.py":
-            agent = code.SarsaLambdaAgent(STATES, ACTIONS, 0.3, 0.9, 0.7)
+                code.q_learning_update(table, *step[:5], 0.3, 0.9)
+                history.append(np.array(table))
+            return history
+        case "soft_backup.py":
+            return [code.expected_sarsa_update(Q.copy(), *s[:5], 0.3, 0.9, 0.2) for s in steps]
+        case "window_critic.py":
+            agents, history = [code.NStepTD(STATES, n, 0.3, 0.9) for n in (1, 3, 5)], []
+            for agent, (state, _, *outcome) in product(agents, steps):
+                agent.observe(state, *outcome)
+                history.append(np.array(agent.values))
+            return history
+        case "player.py":
+            agent, history = code.QLearningPlayer(STATES, ACTIONS, 0.3, 0.9, 0.2), []
             for step in steps:
-                agent.learn(*step[:4], rng.integers(ACTIONS), *step[4:])
-            return agent.Q
-        case "explorer.py":
-            agent = code.Explorer(STATES, ACTIONS, epsilon=0.3)
-            for step in steps:
-                agent.update(*step[:5])
-            return [*np.ravel(agent.q_table), *(agent.act(step[0]) for step in steps)]
-        case "rollout_gae.py":
-            values = rng.normal(size=(2, len(steps)))
-            return code.estimate_advantages(rewards, *values, terminated, truncated, 0.9, 0.7)
-        case "multi_step.py":
-            values = rng.normal(size=len(steps))
-            return code.n_step_targets(rewards, values, terminated, truncated, 0.9, 3)
-        case "sweeps.py":
-            return code.evaluate_policy(random_model(rng), policy, 0.9)
-        case "q_iteration.py":
-            return code.value_iteration(random_model(rng), 0.9)
+                history += [agent.choose_action(state) for state in range(STATES)]
+                agent.learn(*step)
+                history += list(np.ravel(agent.q_values))
+            return history
+        case "ppo_buffer.py":
+            parts = rollouts(rewards, values, next_values, terminated, truncated)
+            return np.concatenate([code.compute_gae(*part, 0.9, 0.7) for part in parts])
+        case "mixed_targets.py":
+            parts = rollouts(rewards, next_values, terminated, truncated)
+            return np.concatenate([code.lambda_returns(*part, 0.9, 0.7) for part in parts])
+        case "dp_solver.py":
+            models = [random_model(rng, reward) for reward in (-2, 0, 2)]
+            return [code.value_iteration(model, 0.9) for model in models]
+    raise ValueError(f"no use for {program}")
 
 
-def random_step(rng):
-    state, next_state = rng.integers(STATES, size=2)
-    return state, rng.integers(ACTIONS), rng.normal(), next_state, *(rng.random(2) < 0.15)
+class RandomWorld(gym.Env):
+    """An episode can end in any state, so that a missing terminal mask shows."""
+
+    def __init__(self, rng):
+        self.observation_space = gym.spaces.Discrete(STATES)
+        self.action_space = gym.spaces.Discrete(ACTIONS, seed=int(rng.integers(1000)))
+        self.rng, self.model = rng, random_model(rng, 0)
+
+    def reset(self, *, seed=None, options=None):
+        self.state = int(self.rng.integers(STATES))
+        return self.state, {}
+
+    def step(self, action):
+        outcomes = self.model[self.state][action]
+        drawn = self.rng.choice(len(outcomes), p=[outcome[0] for outcome in outcomes])
+        _, self.state, reward, terminated = outcomes[drawn]
+        return self.state, reward, terminated, False, {}
 
 
-def random_model(rng):
-    """Rewards are mostly costs, and state 0 ends at once, so that values settle unevenly."""
+def random_steps(env, rng):
+    steps, (state, _) = [], env.reset()
+    for action in rng.integers(ACTIONS, size=300):
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        steps.append((state, action, reward, next_state, terminated, truncated))
+        state = env.reset()[0] if terminated or truncated else next_state
+    return steps
+
+
+def rollouts(*arrays):
+    """Copies of the first steps, which stop at every kind of step."""
+    return [[array[:length].copy() for array in arrays] for length in (*range(1, 40), None)]
+
+
+def plan(code):
+    return [*code.V.values(), *map(code.CHOICES.index, code.policy.values())]
+
+
+def random_model(rng, mean_reward):
+    """State 0 ends at once, so that values settle unevenly."""
 
     def outcomes(state):
         return [
-            (p, rng.integers(STATES), rng.normal(-2), state == 0 or rng.random() < 0.15)
+            (p, rng.integers(STATES), rng.normal(mean_reward), state == 0 or rng.random() < 0.1)
             for p in rng.dirichlet(np.ones(3))
         ]
 
@@ -110,7 +154,7 @@ def seeded(env, seed):
 
 
 def fewer_episodes(*limits):
-    return range(100) if limits[0] >= 400 else range(*limits)
+    return range(100) if len(limits) == 1 and limits[0] >= 400 else range(*limits)
 
 
 @contextlib.contextmanager
