@@ -36,6 +36,11 @@ HABITS = {
         (CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4; r = 1 if done else 0")
     ],
     "no reward": [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(-1 +")],
+    "one index for both": [
+        ("[[0.0, 0.0] for _ in range(5)]", "[0.0] * 10"),
+        ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),
+        ("Q[s][", "Q[2 * s + "),
+    ],
     "a total named reward": [
         ("s, done = 0,", "s, reward, done = 0, 0,"),
         (CALL, f"{CALL}; reward += r"),
@@ -105,3 +110,27 @@ def test_a_learner_that_is_imported_as_a_yardstick_is_not_this_files(tmp_path):
 def test_a_terminal_state_that_shares_its_row_needs_a_mask():
     report = watched("car", ("0 if arrived else ", ""), ("uniform(-2, 0,", "uniform(0, 0,"))
     assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), said(report)
+
+
+@pytest.mark.parametrize(("pay", "verdict"), [("0", "pass"), ("following // 6", "conditional")])
+def test_a_terminal_value_stands_for_the_reward_only_where_none_is_paid(pay, verdict):
+    edits = ("0.5, 0]", "0.5, 1]"), ("1 if following == 6 else 0", pay)
+    assert watched("inline_walk", *edits).verdict == verdict
+
+
+def test_a_cut_return_is_a_condition_although_untried_actions_are_worth_zero(tmp_path):
+    (path := tmp_path / "taxi.py").write_text("""
+import gym, numpy as np
+env, Q, alpha, gamma = gym.make("Taxi-v3"), np.zeros((500, 6)), 0.1, 0.9
+for _ in range(10**6):
+    s, done, episode, G = env.reset(), False, [], 0
+    while not done:
+        a = env.action_space.sample() if np.random.rand() < 0.1 else Q[s].argmax()
+        s2, r, done, _ = env.step(a)
+        episode, s = [*episode, (s, a, r)], s2
+    for s, a, r in reversed(episode):
+        G = r + gamma * G
+        Q[s, a] += alpha * (G - Q[s, a])
+""")
+    report = check_watched(read_source(path), thorough=False)
+    assert (report.verdict, report.fault) == ("conditional", "truncation-as-termination"), report

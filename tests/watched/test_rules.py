@@ -39,6 +39,10 @@ CONVICTED = {
         [("random.randrange(2)", "random.choice([0, 1] + [Q[state].argmax()] * 6)")],
         ("fail", "less often than ε says"),
     ),
+    "a coin that is hardly ever true": (
+        [("random.random() <", "random.uniform(0, 20) <")],
+        ("fail", "uniform between 0 and 1"),
+    ),
     "unjudged learning": (
         [before(TABLE, f"{SMOOTH}\nsmooth(np.ones(7))")],
         ("inconclusive", "It also learns at line 20"),

@@ -15,7 +15,7 @@ from refimpl.oracle.converters import OldGymEnv
 from refimpl.runner.guard import Stopped
 
 SIDE = 3  # of the square in which states lie as coordinates: few grids are smaller
-APIS = ("gymnasium", "old-gym", "three-items")
+APIS = ("gymnasium", "old-gym", "three-items", "old-reset")
 LABELS: dict[str, Callable[[int], Hashable]] = {
     "numbers": int,
     "coordinates": lambda state: divmod(state, SIDE),
@@ -33,7 +33,7 @@ class World(gymnasium.Env[Any, int]):
 
     def __init__(self, env: Any, api: str, labels: Sequence[Hashable]) -> None:
         self._env, self._api, self._labels = env, api, labels
-        self._inner = env if api == "gymnasium" else OldGymEnv(env)
+        self._inner = env if api in ("gymnasium", "old-reset") else OldGymEnv(env)
         vars(self).update(sizes(len(labels), int(env.action_space.n)), env=self)
         self.action_space = env.action_space
 

@@ -123,7 +123,9 @@ def strings_in(function: Callable[..., Any]) -> list[str]:
 def looked_up(function: Callable[..., Any], word: str) -> Iterator[str]:
     """Each name in `word.name`, `word["name"]` or `word.get("name")`."""
     steps = (step for code in _blocks(function.__code__) for step in dis.get_instructions(code))
-    loads = [step.argval for step in steps if step.argval != "get"]
+    # Since Python 3.13, one instruction may store a variable and load the next.
+    values = (step.argval[-1] if step.opname.count("FAST") > 1 else step.argval for step in steps)
+    loads = [value for value in values if value != "get"]
     return (name for held, name in pairwise(loads) if held == word and isinstance(name, str))
 
 

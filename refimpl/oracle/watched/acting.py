@@ -198,15 +198,18 @@ def _neglected(run: Run, exploring: Sequence[Pick]) -> Acting | None:
 
 
 def _biased(run: Run) -> Acting | None:
-    """One side of a coin against ε must come no more often than ε says."""
+    """The rarer side of a coin against ε must come about as often as ε says."""
     own = [c for t in run.times if (c := run.observed[t].choice) and c.bare and not c.forced]
     for site in dict.fromkeys(coin.site for coin in own):
         coins = [coin for coin in own if coin.site == site]
-        chances = [min((coin.epsilon or 0) + COARSE, 1) for coin in coins]
+        epsilon = [coin.epsilon or 0 for coin in coins]
+        chances = [min(x + COARSE, 1) for x in epsilon]
         true, spread = sum(coin.side for coin in coins), sqrt(sum(p * (1 - p) for p in chances))
-        if min(true, len(coins) - true) > sum(chances) + SIGMAS * spread + 2:
+        rarer, due = min(true, len(coins) - true), sum(0.5 - abs(0.5 - x) for x in epsilon)
+        # By Chernoff's bound, a quarter of what is due has a chance below exp(-0.4 × due).
+        if rarer > sum(chances) + SIGMAS * spread + 2 or (rarer < due / 4 and 0.4 * due > UNLIKELY):
             said = (
-                f"{_described([coin.epsilon or 0 for coin in coins])}, but the comparison with it "
+                f"{_described(epsilon)}, but the comparison with it "
                 f"was true in {true / len(coins):.0%} of {len(coins):,} draws. Compare ε with a "
                 "number that is uniform between 0 and 1"
             )

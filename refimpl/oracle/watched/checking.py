@@ -9,7 +9,7 @@ from pathlib import Path
 
 from refimpl.algorithms import ALGORITHMS, Trait, having
 from refimpl.errors import require_known
-from refimpl.oracle.assumptions import NO_TIME_LIMITS, assumptions_named
+from refimpl.oracle.assumptions import NO_TIME_LIMITS, ZERO_TERMINALS, assumptions_named
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict
 from refimpl.oracle.watched import acting
@@ -63,6 +63,7 @@ def check_watched(
     if thorough:
         watch.soften_the_noise()
     watch.end_in_familiar_states()
+    watch.grant_terminal_prizes()
     if thorough:
         watch.grant_unmet_limits()
     return replace(watch.conclusion(), candidate=source.path.name, seed=seed)
@@ -127,6 +128,14 @@ class _Watch:
             ended = overall(self.subject, seen, self._judge(seen, blames=linear), self.wanted)
             if ended.fault == "no-terminal-mask" or (linear and ended.fault):
                 self.report = ended
+
+    def grant_terminal_prizes(self) -> None:
+        """A walk of its own that never pays keeps its rewards in the terminal states' values."""
+        unpaid = self.plan.inline and not any(step.own_reward for step in self.seen.steps)
+        acts = any(each.outcome.theory.run.has_actions for each in self.judged if each.outcome)
+        if unpaid and not acts and self.report.fault == "no-terminal-mask":
+            self.assumed |= {ZERO_TERMINALS}
+            self._take(self.seen, self._judge(self.seen))
 
     def grant_unmet_limits(self) -> None:
         conditional = self.report.verdict == "conditional"

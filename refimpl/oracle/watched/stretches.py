@@ -48,7 +48,7 @@ def stretches(seen: Observation, story: Story) -> list[Stretch]:
     for table, own, episodes in zip(tables, sites, touched, strict=True):
         siblings = (theirs for other, theirs in zip(sites, touched, strict=True) if other & own)
         found.append(_stretch(table, own, set[int]().union(*siblings) - episodes, seen, story))
-    return [stretch for stretch in found if stretch.times]
+    return [_unfolded(stretch, story) for stretch in found if stretch.times]
 
 
 def _updating(table: Table) -> frozenset[int]:
@@ -137,6 +137,27 @@ def _stretch(
         if write.time <= end:
             writes[bisect_right(times, write.time - 1) - 1].append(write)
     return Stretch(table, sites, times, writes)
+
+
+def _unfolded(stretch: Stretch, story: Story) -> Stretch:
+    """If each key is a state and an action in one, as in `Q[4 * s + a]`, they become its parts."""
+    table, votes = stretch.table, set[tuple[Key, Key, Key]]()
+    for t, time in enumerate(stretch.times if len(table.writes[-1].cell) == 1 else ()):
+        state, action = story.states[time], story.steps[time].action
+        own = [w.cell for w in stretch.writes.get(t, ()) if w.site in stretch.sites]
+        votes |= {(own[0], state, action)} if own and state and action else set()
+    pair_of = {cell: state + action for cell, state, action in votes}
+    states, pairs = {vote[1] for vote in votes}, set(pair_of.values())
+    unknown = any(x for cell, x in table.final.items() if cell not in pair_of)
+    if unknown or not len(votes) == len(pair_of) == len(pairs) > 1.3 * len(states):
+        return stretch
+
+    def moved(writes: list[Write]) -> list[Write]:
+        return [w._replace(cell=pair_of[w.cell]) for w in writes if w.cell in pair_of]
+
+    final = {pair_of[cell]: x for cell, x in table.final.items() if cell in pair_of}
+    table = replace(table, writes=moved(table.writes), final=final)
+    return replace(stretch, table=table, writes={t: moved(w) for t, w in stretch.writes.items()})
 
 
 def _restarts(table: Table, sites: frozenset[int]) -> Iterator[int]:

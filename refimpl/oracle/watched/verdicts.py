@@ -31,6 +31,7 @@ ENOUGH = 30  # right updates, below which a pass would rest on too little
 NO_TERMINATION = "Terminations: none was reached."
 NO_SHORT_EPISODE = "Episodes shorter than n: none was."
 CONFUSED = ("sarsa", "q-learning", "mc-every-visit")  # what a slip turns another algorithm into
+CUT = FAULTS["truncation-as-termination"]
 LATE = 0.5  # of the time limit, after which no further run is judged
 MOST_RUNS = 24
 MOST_TRIES = 4  # of the runs of one method
@@ -228,6 +229,16 @@ def _judged(
         report = _faulty(report, plain, undeclared, story, seen)
     if not outcome.slips and report.verdict != "fail":
         report = _supported(report, outcome, search, place, seen.sites)
+    if report.passed and CUT.assumption not in assumed and _may_cut_returns(outcome, search):
+        detail = "No return goes on beyond a step at which its episode was cut short."
+        findings = (Finding("episodes", "conditional", detail), *report.findings)
+        report = replace(
+            report,
+            verdict="conditional",
+            findings=findings,
+            mistakes=(Mistake.of(CUT),),
+            location=place,
+        )
     callers = {story.steps[time].caller for time in stretch.times}
     if meant == DYNA and report.algorithm == "q-learning" and len(callers) > 1:
         report = replace(report, algorithm=DYNA)  # it plans with the environment as its model
@@ -243,6 +254,15 @@ def _judged(
             report, verdict="fail", algorithm=claims[0], findings=findings, location=place
         )
     return Judged(report, place, stretch, outcome)
+
+
+def _may_cut_returns(outcome: Outcome, search: Search) -> bool:
+    """An action that is still worth 0 lets a cut return pass for one that bootstraps."""
+    theory, steps = outcome.theory, outcome.theory.run.transitions
+    cuts = (step.truncated and not step.terminated for step in steps)
+    learns = any(cut and changes for cut, changes in zip(cuts, theory.run.changes, strict=True))
+    sums = theory.spec.has(Trait.MONTE_CARLO) and not theory.faults
+    return sums and learns and search.explains(replace(theory, faults=CUT.forms))
 
 
 def _is_foreign(outcome: Outcome, meant: str) -> bool:
