@@ -116,6 +116,7 @@ class Made(_EitherApi):
         return getattr(env if hasattr(env, name) else env.unwrapped, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        name = "initial_state_distrib" if name == "isd" else name
         setattr(
             self._env.unwrapped if hasattr(self._env.unwrapped, name) else self._env, name, value
         )

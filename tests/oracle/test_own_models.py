@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -525,6 +526,34 @@ def test_too_few_sweeps_are_conditional(tmp_path):
 def test_a_glimpse_of_its_first_sweeps_is_no_fault(tmp_path):
     text = INLINE.replace("discount=0.9", "laps, discount=0.9").replace("range(300)", "range(laps)")
     assert check_planners(source_of(tmp_path, text.replace("main()", "main(2)\nmain(300)"))).passed
+
+
+def test_a_coarse_threshold_beside_a_fine_one_is_no_fault(tmp_path):
+    head, loop = TABLE.partition("policy = {}")[0].split("V = np.zeros(16)")
+    body = indent("V = np.zeros(16)" + loop.replace("1e-8", "theta"), "    ")
+    text = f"{head}def plan(theta):\n{body}plan(0.2)\n"
+    assert check_planners(source_of(tmp_path, text)).verdict == "conditional"
+    assert check_planners(source_of(tmp_path, text + "plan(1e-8)")).passed
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("self.policy[s] = best", "self.policy[s] = best\n                break")],
+        [
+            ("s, self.policy[s])", "s, 1)"),
+            ("while not stable:", "for lap in range(5):  # of policy iteration"),
+        ],
+    ],
+    ids=["only the first state improves", "the evaluation ignores the policy"],
+)
+def test_policy_iteration_that_hardly_improves_does_not_pass(tmp_path, edits):
+    text = GRID
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    report = check_planners(source_of(tmp_path, text))
+    assert not report.passed, report
 
 
 def test_a_planner_that_is_not_understood_is_not_hidden_by_one_that_is(tmp_path):

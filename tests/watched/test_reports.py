@@ -173,7 +173,7 @@ def test_a_state_that_is_never_advanced_fails():
     ("slip", "words"),
     [
         (("env.action_space.sample()", "np.random.randint(0, 3)"), "never picks the action"),
-        (("np.random.random()", "np.random.uniform(1, 2)"), "hardly ever explores"),
+        (("np.random.random()", "np.random.uniform(1, 2)"), "true in 0% of"),
     ],
 )
 def test_exploration_that_leaves_actions_out_fails(slip, words):

@@ -66,6 +66,8 @@ class Reading:
             if role == "decay":  # it may be a factor or a rate, and one of these switches it off
                 factor = isinstance(parameter.default, int | float) and parameter.default > 0.5
                 role = self.meaning(word, ["1", "0"] if factor else ["0", "1"])
+            if role == "cap" and needed:  # a planner may make that many sweeps in any case
+                role = self.meaning(word, ["cap", "1000"])
             if role and (is_number(role) or role in offered):
                 if needed or word in self.given or role not in ONLY_IF_NEEDED:
                     roles[word] = role

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 COUNT = "(n|num|nb|no|number|total|max|nr)(of)?"
 RATE = "(eps(ilon)?|expl(oration|ore)?(rate|prob)?)"
-STEP_SIZE = "(alpha|alfa|eta|lr|learn(ing)?rate|stepsize)"
+STEP_SIZE = "(alpha|alfa|eta|lr(rate)?|learn(ing)?rate|stepsize)"
 START, END = "(start|init(ial)?|max|0)", "(min(imum)?|end|final|floor)"
 NEXT, STATE, ACTION = (
     "(next|new|prime|2|p|dash|tp1|nxt|n)",

@@ -114,6 +114,11 @@ def _with_the_rest(report: Report, seen: Planners, optimal: list[Sweep], source:
             detail = f"In `{name}`, only the values of one policy were seen to be worked out."
             finding = Finding("policy", "inconclusive", detail)
             return replace(report, verdict="inconclusive", findings=(*report.findings, finding))
+    rounds = (x for x in seen.sweeps if x.around and x.endings and x.endings[0].policies)
+    if not optimal and any(rounds) and speaks("(?i)policy.?iter|策略迭代", source):
+        detail = "It picks a new policy in each round, but its evaluation never changes with that."
+        finding = Finding("policy", "inconclusive", detail)
+        return replace(report, verdict="inconclusive", findings=(*report.findings, finding))
     right = [ending.values for sweep in seen.sweeps for ending in sweep.endings[-1:]]
     for name, tables in seen.unexplained.items():
         ends = [np.array(list(cells.values())) for cells in tables.values()]

@@ -91,6 +91,8 @@ class Judge:
                 "inconclusive",
                 "Its evaluation is right, but neither its model nor its improvement was followed.",
             )
+        if improves and backup:
+            _require_choices(backup, trials)
         self.left_out = unexplained_ends(trials, backup)
         optimal = self.method != "policy evaluation"
         self.policy_checked = require_end(trials, backup, improves, optimal)
@@ -271,3 +273,11 @@ class Judge:
                 working = f"one sweep from {trials.shown(table)}", *backup.equation(table, s)
                 return None if s == states[0] else trials.wrong(detail, s, level, got[s], *working)
         return None
+
+
+def _require_choices(backup: Backup, trials: Trials) -> None:
+    """A model that is read from calls has only the actions that the program asked about."""
+    actions = np.bincount(backup.model.state, minlength=len(trials.swept))[trials.swept]
+    if (actions > 1).mean() < 0.5:
+        detail = f"It compares actions in only {(actions > 1).sum()} of {len(actions)} states."
+        raise Objection("inconclusive", detail, subject="policy")

@@ -122,6 +122,7 @@ def distances(statements: dict[ast.stmt, Code], start: ast.stmt) -> dict[ast.stm
     gives = {statement: _gives(statement, code) for statement, code in statements.items()}
     alike = [s for s in statements if _chooses(s)] if _chooses(start) else []
     found = dict.fromkeys([start, *alike], 0)
+    found |= {inner: 1 for inner in _branches(start) if inner in statements}
     left = {  # by each `break`, `continue` and `return`
         s: next(x for x in code.around(s) if isinstance(x, LEAVING[type(s)]))
         for s, code in statements.items()

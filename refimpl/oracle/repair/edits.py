@@ -30,6 +30,11 @@ NEAREST, RATED = 60, 6000  # the statements to edit, and the edits within them t
 PAIRED, PAIRING = 24, 3.0  # of the cheapest edits, any two are also tried together, at this cost
 DRAW = re.compile(r"(rand\w*|choices?|sample|integers|uniform)\(")
 LITERAL = re.compile(r"\b(?:\d[\d.e]*|True|False|zeros|ones)\b|[-+/]")
+# What an edit that cures a named fault brings in, and its gain.
+CURES, CURING = (
+    dict.fromkeys(("no-terminal-mask", "planner-ignores-terminated"), r"^0 if |\(not "),
+    4,
+)
 FIXED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assert, ast.Raise)
 
 
@@ -49,7 +54,7 @@ class Proposal(NamedTuple):
     cost: float
 
 
-def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
+def neighbours(trace: Trace, start: Visit, acts: bool, fault: str | None) -> Iterator[Proposal]:
     """The cheapest first. Some of the original's have two edits, as one slip may hide another.
 
     `acts` says that more than values is wrong. Otherwise its random draws are as they should be.
@@ -67,12 +72,16 @@ def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
     def away(statement: ast.stmt) -> float:
         rare = statement in trace.unlooped or statement not in visits
         links = min(STEP * near[statement], FARTHEST) if statement in near else UNRELATED
-        signed = start.signed and statement is start.statement
+        signed = start.signed and start.statement in (
+            statement,
+            codes[statement].parents[statement],
+        )
         return links + RARE * rare + ASIDE * (statement in draws) - SIGNED * signed
 
     free = sorted((statement for statement in codes if statement not in trace.fixed), key=away)
     nearest = {statement: away(statement) for statement in free[:NEAREST]}
-    edits = _in_order(_spread(_proposals(scopes, nearest, trace.unlooped | draws)))
+    proposed = _proposals(scopes, nearest, trace.unlooped | draws)
+    edits = _in_order(_spread((s, _favoured(edit, fault)) for s, edit in proposed))
     edits = _in_order(edits + _pairs(edits, codes) * (not trace.draft))
     tried: set[tuple[Code, int]] = {(code, hash(code.text)) for code in codes.values()}
     for statement, edit in edits:
@@ -86,6 +95,11 @@ def neighbours(trace: Trace, start: Visit, acts: bool) -> Iterator[Proposal]:
             yield Proposal(
                 {**trace.draft, code.filename: text}, replace(visit, line=line), edit.cost
             )
+
+
+def _favoured(edit: Edit, fault: str | None) -> Edit:
+    cures = fault in CURES and re.search(CURES[fault], edit.splices[-1][1])
+    return edit._replace(cost=edit.cost - CURING * bool(cures))
 
 
 def _in_order(edits: Iterable[Placed]) -> list[Placed]:

@@ -92,6 +92,9 @@ def _other_value(node: ast.expr, scope: Scope) -> Rewrites:
     if kind in (*NUMBERS, None):
         for entry in scope.entries:
             yield 4 + constant + 2 * unlikeness(text, entry) + scope.price(entry), entry
+    for table in scope.variables(Kind.TABLE) if is_variable(node) and not stored else ():
+        if unlikeness(text, table) <= 0.1:  # as `reward` for `rewards[t]`
+            yield from ((2, f"{table}[{k}]") for k in scope.variables(Kind.INTEGER))
     for offset in scope.offsets if kind is Kind.INTEGER and not stored else ():
         yield (
             2.5 + (offset.lineno != node.lineno) + (text not in ast.unparse(offset)),
@@ -219,6 +222,8 @@ def _more(node: ast.expr, scope: Scope) -> Rewrites:
         yield 4 + scope.price(name), f"{text} * (not {name})"
         if isinstance(parent, ast.Assign):
             yield 3.8 + scope.price(name), f"0 if {name} else {plain}"
+    for name, total in product(scope.variables(Kind.TABLE), ("len", "sum")):
+        yield 4.5 + scope.price(name), f"{text} / {total}({name})"
     for name in scope.variables(Kind.TABLE) if kind is Kind.TABLE else ():
         forms = (f"{text} * {name}", f"{plain} + {name}", f"{plain} - {name}")
         yield from ((5 + scope.price(name), form) for form in (*forms, f"{text} * (1 - {name})"))
@@ -346,8 +351,8 @@ def _brackets(statement: ast.stmt, nodes: list[ast.expr], scope: Scope) -> Itera
     starts, ends = sorted({a for a, _ in spans}), sorted({b for _, b in spans})
     for start, end in product(starts, ends):
         if start < end and (start, end) not in spans:
-            factor = re.search(r"([\w.]+) ?\* ?$", scope.code.text[max(0, start - 40) : start])
-            cost = 1.5 if factor and role(factor[1]) in ("p", "alpha") else 3.5
+            before = re.search(r"([\w.]+) ?\* ?$", scope.code.text[max(0, start - 40) : start])
+            cost = 1.5 if before and role(before[1]) in ("p", "alpha") else 3.5
             yield Edit(cost, (((start, start), "("), ((end, end), ")")))
     for node in operations:
         match node:

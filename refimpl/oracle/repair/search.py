@@ -71,7 +71,8 @@ def search(subject: Subject, first: Trace, report: Report, end: float) -> Iterat
     def stream(lead: Lead) -> Iterator[Proposal]:
         trace = subject.trace(lead.draft, lead.report) if lead.draft else first
         if start := suspect(trace, lead.report):
-            yield from neighbours(trace, start, faulted(lead.report) != {"values"})
+            acts = faulted(lead.report) != {"values"}
+            yield from neighbours(trace, start, acts, lead.report.fault)
 
     def alone(lead: Lead, draft: Draft, visit: Visit) -> Repair | None:
         """The second edit may be enough, if the first only seemed to mend a part."""

@@ -71,7 +71,7 @@ def rearranged(statement: ast.stmt, scope: Scope, places: list[Slot]) -> Iterato
     match statement:
         case ast.If(body=body, orelse=[]) if compound:
             inside = scope.code.text[slice(*scope.code.line_span(body[0].lineno, last))]
-            yield Edit(3, ((span, indent(dedent(inside), margin)),))
+            yield Edit(3 + (len(body) > 1), ((span, indent(dedent(inside), margin)),))
             if not re.search(r"\b(break|continue|return)\b", inside):
                 yield Edit(2, ((span, text.replace("if", "while", 1)),), "while")
         case ast.Assign([ast.Tuple() as names], ast.Subscript(items, ast.Constant())):

@@ -364,8 +364,9 @@ def _evades(seen: Glance, before: Glance) -> bool:
     shared = filter(names.is_plainly, seen.settings.keys() & before.settings.keys())
     if any(seen.settings[name] != before.settings[name] for name in shared):
         return True
-    steps = [before.outcome.theory.run.transitions[slip.t] for slip in before.outcome.slips[:1]]
-    return any((step.terminated, step.truncated) not in seen.endings for step in steps)
+    steps = (before.outcome.theory.run.transitions[slip.t] for slip in before.outcome.slips)
+    kinds = {(step.terminated, step.truncated) for step in steps}
+    return bool(kinds) and kinds.isdisjoint(seen.endings)
 
 
 def _trained(seen: Observation) -> int:

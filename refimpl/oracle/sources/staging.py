@@ -108,7 +108,9 @@ class _Writer:
 
     def arguments(self, function: ast.AST) -> str:
         assert isinstance(function, ast.FunctionDef)
-        return ", ".join(f"{word}={self._value(word)}" for word in _required(function))
+        lengths = (each.arg for each in function.args.args if role_of(each.arg) == "episodes")
+        words = dict.fromkeys([*_required(function), *lengths])  # a default may be too few
+        return ", ".join(f"{word}={self._value(word)}" for word in words)
 
     def _value(self, word: str) -> str:
         role = role_of(word) or ""
@@ -128,7 +130,8 @@ class _Writer:
         """An object of the first class in sight that has all that the code asks of `word`."""
         inherited = (part for f in _methods(self.definition) for part in ast.walk(f))
         uses = (p for p in (*self.definition.parts, *inherited) if isinstance(p, ast.Attribute))
-        asked = {p.attr for p in uses if ast.unparse(p.value) in (word, f"self.{word}")}
+        held = word, f"self.{word}", f"self.{role_of(word)}"
+        asked = {p.attr for p in uses if ast.unparse(p.value) in held}
         bases = getattr(self.definition.node, "bases", ())
         kin = {self.definition.name, *map(ast.unparse, bases)}
         for other in _classes(self.source) if asked and not self.offers else ():

@@ -237,7 +237,7 @@ def with_the_rest(
             reports[0] = replace(reports[0], unchecked=(*reports[0].unchecked, gap))
         elif report.verdict == "fail" and (report.mistakes or (each.plans and general)):
             note = "It is right on its own problem, which hides this mistake."
-            reports.append(replace(report, notes=(note, *report.notes)))
+            reports.append(replace(report, notes=(note, *report.notes), assumed=watched.assumed))
         elif report.verdict == "fail" and each.plans:
             note = f"`{each.name}` is wrong on other models. To see how, check FILE:{each.name}."
             reports[0] = replace(reports[0], notes=(note, *reports[0].notes))

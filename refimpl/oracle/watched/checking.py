@@ -54,7 +54,7 @@ def check_watched(
         assume: Assumptions to grant, beyond those that its own environment satisfies.
         thorough: With False its problem is not taken for its own: it is not run again on
             rewards nearer to that problem's, nor excused a time limit that it never reaches.
-        within: Only the updates that this file makes are judged.
+        within: Only the runs whose updates or steps this file makes are judged.
     """
     if algorithm is not None:
         require_known("algorithm", algorithm, ALGORITHMS)

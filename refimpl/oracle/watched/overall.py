@@ -59,6 +59,8 @@ def overall(source: Source, seen: Observation, judged: list[Judged], wanted: str
     elif not wanted and is_good(report):
         report = held_to_its_visits(held_to_its_name(report, judged, source), judged, source)
         report = held_to_its_updates(report, judged, source, seen)
+    elif wanted == "mc-control" and is_good(report):  # which leaves the kind of visits open
+        report = held_to_its_visits(report, judged, source)
     notes = list(report.notes)
     if (
         len({(each.place, r.algorithm, r.verdict) for each, r in zip(judged, reports, strict=True)})

@@ -68,9 +68,7 @@ def judge(
     if not seen.steps:
         return []
     story, judged, tries = story_of(seen.steps), dict[object, Judged](), Counter[object]()
-    found_all = [
-        s for s in stretches(seen, story) if within in (None, seen.sites[max(s.sites)].path)
-    ]
+    found_all = [s for s in stretches(seen, story) if not within or within in _files(s, seen)]
     learners = [s for s in found_all if s.table.learned or (s.table.holds_values and s.gradual)]
     covered = {time for stretch in learners for time in stretch.times}
     for stretch in (s for s in found_all if s in learners or covered.isdisjoint(s.times)):
@@ -106,6 +104,12 @@ def judge(
         )
         or not any(each.stretch.times[-1] in times for times in explained)
     ]
+
+
+def _files(stretch: Stretch, seen: Observation) -> list[Path]:
+    """The file that makes its updates, and the one that takes its steps."""
+    places = seen.sites[max(stretch.sites)], *seen.steps[stretch.times[-1]].caller[:1]
+    return [place.path for place in places]
 
 
 def _without_special_cases(runs: list[Judged]) -> list[Judged]:

@@ -87,7 +87,7 @@ class Step:
         mask: `info["action_mask"]`, which marks the legal actions of the next state.
     """
 
-    caller: Key
+    caller: tuple[Any, ...]
     reset: bool
     relooped: bool
     before: dict[Hashable, Hashable] = field(default_factory=dict)

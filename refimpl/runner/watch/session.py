@@ -5,7 +5,7 @@ import builtins
 import signal
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from random import Random
 from types import CodeType, SimpleNamespace
 from typing import cast
@@ -86,6 +86,9 @@ class Session:
             site: locate(*self.sites[site][:2])
             for site in written | chosen | set(self.seen.rounded)
         }
+        placed = cache(lambda caller: tuple(locate(*frame) for frame in caller))
+        for step in self.seen.steps:
+            step.caller = placed(step.caller)
         return self.seen
 
     def _install(self) -> None:

@@ -39,7 +39,7 @@ class Tables:
 
     def __init__(self, seen: Observation, sites: list[Site], focus: Path | None) -> None:
         self.seen, self.sites = seen, sites
-        self.in_focus = cache(lambda site: focus in (None, locate(*sites[site][:2]).path))
+        self.in_focus = cache(lambda place: focus in (None, locate(*place).path))
         self.known: dict[int, tuple[Any, Table, Key]] = {}  # holds each object, so ids stay unique
         self.objects: dict[int, Any] = {}  # the latest object of each table
         self.latest: dict[int, Table] = {}  # the last table of each site
@@ -100,7 +100,8 @@ class Tables:
                 owners = (title for title in table.titles if title[0] != "'")
                 table.method = (self.sites[site].line, *owners, *table.switches, *_modes(frame))
         if table.holds_values or table.learned:
-            self.seen.learned[self.in_focus(site)] = time
+            stepping = self.seen.steps[-1].caller[:1] if time else ()
+            self.seen.learned[any(map(self.in_focus, [self.sites[site][:2], *stepping]))] = time
             self.seen.method = table.method
 
     def retire(self, least: int, batches: bool = False) -> None:
