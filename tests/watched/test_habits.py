@@ -107,6 +107,17 @@ def test_a_learner_that_is_imported_as_a_yardstick_is_not_this_files(tmp_path):
     assert check(tmp_path, [("import random", "import random, yardstick")]).passed
 
 
+def test_expected_sarsa_may_store_its_policy_while_epsilon_falls():
+    stores = "self.stored[s] = self.policy(s); self.epsilon *= 0.999"
+    edits = [
+        ("self.policy(s2) @", "self.stored.get(s2, np.ones(4) / 4) @"),
+        ("self.epsilon *= 0.999", stores),
+        ("        self.epsilon, self", "        self.stored = {}\n        self.epsilon, self"),
+    ]
+    report = watched("expected", *edits)
+    assert (report.verdict, report.algorithm) == ("pass", "expected-sarsa"), said(report)
+
+
 def test_a_terminal_state_that_shares_its_row_needs_a_mask():
     report = watched("car", ("0 if arrived else ", ""), ("uniform(-2, 0,", "uniform(0, 0,"))
     assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), said(report)

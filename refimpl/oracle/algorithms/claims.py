@@ -14,7 +14,7 @@ CLAIMS = {
     r"dynaq|^dyna(agent)?$": "dyna-q",
     r"watkins|q(learning)?lam": "watkins-q-lambda",
     r"treebackup": "tree-backup",
-    r"exp(ected)?sarsa|sarsaexp": "expected-sarsa n-step-expected-sarsa",
+    r"(^e|exp|expected)sarsa|sarsaexp": "expected-sarsa n-step-expected-sarsa",
     r"sarsamax|qlearn": "q-learning watkins-q-lambda",
     r"sarsalam|lam\w*sarsa": "sarsa-lambda true-online-sarsa-lambda",
     r"nstep\w*sarsa|sarsa\w*nstep": "n-step-sarsa",

@@ -72,6 +72,15 @@ class Run:
         return taken
 
     @cached_property
+    def last_visits(self) -> list[int]:
+        """For each transition, the last one before it that began in its next state."""
+        latest, found = dict[int, int](), []
+        for t, step in enumerate(self.transitions):
+            found.append(latest.get(step.next_state, t))
+            latest[step.state] = t
+        return found
+
+    @cached_property
     def rounding(self) -> float:
         """The error of a program that rounds its values to a few decimals."""
         noisy = all(round(step.reward, 6) != step.reward for step in self.transitions[:20])

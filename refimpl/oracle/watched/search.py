@@ -225,6 +225,7 @@ class Search:
             + [Rate("constant")] * (not self.named["alpha"])
             + [FREE] * (wide and not weighs),
             "epsilon": [rate for rate in rates("epsilon") if rate.value]
+            + [replace(x, kind="stored") for x in self.named["epsilon"] if x.kind == "variable"]
             + [Rate("constant", value=1.0 if weighs else 0.1)]
             if "target" in spec.settings
             else [Rate("constant")],

@@ -16,10 +16,10 @@ class Rate:
 
     It is a `constant`; a `variable` that may change; one over the updates of each `entry`, its
     `visits` so far, or those of the `current` one; or `free`, which is any number in (0, 1] that
-    never rises for an entry.
+    never rises for an entry. A `stored` ε is the variable as it was at the next state's last visit.
     """
 
-    kind: Literal["constant", "variable", "entry", "visits", "current", "free"]
+    kind: Literal["constant", "variable", "stored", "entry", "visits", "current", "free"]
     name: str = ""
     value: float = 1.0
 
@@ -32,8 +32,9 @@ class Rate:
         return self.kind == "free"
 
     def at(self, run: Run, t: int, visits: int = 1) -> float:
-        if self.kind == "variable":
-            return run.settings(t).get(self.name, self.value)
+        if self.kind in ("variable", "stored"):
+            then = run.last_visits[t] if self.kind == "stored" else t
+            return run.settings(then).get(self.name, self.value)
         return 1 / visits if self.kind == "current" else self.value
 
 

@@ -218,7 +218,8 @@ class Steps:
         caller = tuple((f.f_code.co_filename, f.f_lineno) for f in callers(frame))[
             self.plan.inline :
         ]
-        step = Step(caller, bool(resets) or not self.seen.steps, again)
+        afresh = len(self.seen.steps) == max(self.seen.stops, default=0)  # as another run begins
+        step = Step(caller, bool(resets) or afresh, again)
         step.start = next(filter(None, [*(x for _, x in self.reset), *resets][::-1]), None)
         step.choice, self.choices.latest = self.choices.latest, None
         self.choices.drawn = False
