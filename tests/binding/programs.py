@@ -290,6 +290,24 @@ class Learner:
         "z",
         "s",
     ),
+    "an agent that remembers what it did": Program(
+        "q-learning",
+        CHOOSE
+        + """
+class QLearner:
+    def __init__(self, n_states, n_actions, alpha, gamma, epsilon):
+        self.q = np.zeros((n_states, n_actions))
+        self.alpha, self.gamma, self.epsilon = alpha, gamma, epsilon
+    def act(self, observation):
+        self.last = observation, choose(self.q[observation], self.epsilon)
+        return self.last[1]
+    def observe(self, observation, reward, done):
+        ahead = self.gamma * self.q[HERE].max() * (not done)
+        self.q[self.last] += self.alpha * (reward + ahead - self.q[self.last])
+""",
+        "observation",
+        "self.last[0]",
+    ),
     "an agent that is given a whole episode": Program(
         "mc-control",
         """

@@ -41,6 +41,10 @@ HABITS = {
         ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),
         ("Q[s][", "Q[2 * s + "),
     ],
+    "a warm-up": [
+        ("for _ in range(30)", "for k in range(200)"),
+        ("if random.random() <", "if k < 40 or random.random() <"),
+    ],
     "a total named reward": [
         ("s, done = 0,", "s, reward, done = 0, 0,"),
         (CALL, f"{CALL}; reward += r"),

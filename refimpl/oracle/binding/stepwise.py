@@ -35,6 +35,12 @@ class Stepwise(Bound):
         explores = is_class and self.read(self.code) and "epsilon" in self.taken()
         roles = self.read(self.work, *STEP, *MASKS, *agents.LESSONS)
         roles |= {w: "next-actions" for w in roles if w in ("legal_actions", "valid_actions")}
+        if is_class and set(roles.values()) & set(STEP[:4]) == {"state", "reward"}:
+            # It remembers what it did, so it has to act, and is shown only where that led.
+            explores = SPECS[self.algorithm].has(Trait.ONE_STEP)
+            arrival = {w: "next_state" for w in roles if explores and roles[w] == "state"}
+            roles |= arrival
+            self.reading.made |= arrival
         self.told, self.masked = set(roles.values()) & set(STEP), MASKS.keys() & roles.values()
         self.fields: list[str] = []  # of a step that comes as one tuple
         for packed in {"transition", "episode"}.intersection(roles.values()):

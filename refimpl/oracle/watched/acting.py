@@ -238,14 +238,16 @@ def _by_rate(
 
     Unless it is `shown` to act on its table, it has to be greedy more often than by chance.
     """
-    own = ([p for p in picks if not (p.choice and p.choice.forced)] for picks in readings)
+    choices = [run.observed[time].choice for time in run.times]
+    compared = [choice and choice.epsilon for choice in choices]
+    begin = next((t for t, x in enumerate(compared) if x is not None), 0)  # after any warm-up
+    late = ([pick for pick in picks if pick.t >= begin] for picks in readings)
+    own = ([p for p in picks if not (p.choice and p.choice.forced)] for picks in late)
     if not (readings := [picks for picks in own if len(picks) >= FEWEST]):
         return Acting("pass", "Too few choices were made to tell how it explores", partial=True)
     courses = [course(run, rate) for rate in epsilons(run)]
-    choices = [run.observed[time].choice for time in run.times]
-    compared = [choice and choice.epsilon for choice in choices]
     coins = [choice for choice in choices if choice and choice.epsilon is not None]
-    if tossed := len(coins) > 0.75 * len(choices):
+    if tossed := len(coins) > 0.75 * (len(choices) - begin):
         filled = accumulate(compared, lambda a, b: a if b is None else b, initial=coins[0].epsilon)
         courses = [[x or 0 for x in filled][1:]]
     site = Counter(coin.site for coin in coins).most_common(1)[0][0] if tossed else None

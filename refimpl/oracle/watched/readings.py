@@ -177,10 +177,13 @@ def _endings(run: Run, story: Story) -> Iterator[Run]:
     if len(timed) < 2 or any(lengths[story.episode[x]] < longest for x in timed):
         timed = set()
 
+    unheeded = sum(bool(story.steps[x].terminated) and not story.last[x] for x in run.times)
+    unheeded = unheeded > 2 * len(lengths)  # as in a task that goes on at its goal
+
     def flagged(step: Transition, time: int, way: str) -> Transition:
         seen, last = story.steps[time], story.last[time]
         if seen.terminated or seen.truncated:
-            cut = way != "heeded" and time in timed
+            cut = (way != "heeded" and time in timed) or (way == "cut" and unheeded)
             flags = (False, True) if cut else (bool(seen.terminated), seen.truncated)
             return (
                 Transition(*step[:4], *flags, step.next_action) if last or way == "heeded" else step

@@ -186,7 +186,7 @@ def _judged(
         if runs
         else None
     )
-    if found and found[0].slips and meant in ALGORITHMS and _is_foreign(found[0], meant):
+    if found and found[0].slips and _is_foreign(found[0], meant, stretch.table):
         found = None
     if found is None:
         what = (
@@ -269,9 +269,11 @@ def _may_cut_returns(outcome: Outcome, search: Search) -> bool:
     return sums and learns and search.explains(replace(theory, faults=CUT.forms))
 
 
-def _is_foreign(outcome: Outcome, meant: str) -> bool:
-    """One-step updates that are saved up change the entries that Monte Carlo would, and when."""
-    return outcome.theory.spec.has(Trait.MONTE_CARLO) and ALGORITHMS[meant].has(Trait.ONE_STEP)
+def _is_foreign(outcome: Outcome, meant: str, table: Table) -> bool:
+    """Saved-up one-step updates, or sweeps between episodes, change what Monte Carlo would."""
+    sweeps = any(claimed(title) == ["optimal-values"] for title in table.titles[:1])
+    other = sweeps or meant in having(Trait.ONE_STEP)
+    return other and outcome.theory.spec.has(Trait.MONTE_CARLO)
 
 
 def _claims(table: Table) -> list[str]:
