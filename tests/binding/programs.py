@@ -290,6 +290,16 @@ class Learner:
         "z",
         "s",
     ),
+    "a dict of pairs that is read by get": Program(
+        "sarsa",
+        """
+def sarsa_update(Q, s, a, r, s2, a2, done, alpha, gamma):
+    old, ahead = Q.get((s, a), 0.0), 0 if done else Q.get((s2, HERE), 0.0)
+    Q[s, a] = old + alpha * (r + gamma * ahead - old)
+""",
+        "a2",
+        "a",
+    ),
     "an agent that remembers what it did": Program(
         "q-learning",
         CHOOSE

@@ -129,7 +129,8 @@ def numbered(table: Any, labels: Sequence[Hashable]) -> Any:
         elif isinstance(key, tuple) and key[-1] is not None:
             states = [numbers[part] for part in (key[0], key[:-1]) if part in numbers]
             rows |= {(state, key[-1]): value for state in states}
-    return rows
+    # With both kinds of key, it was handed a dict of the other kind, and `get` found nothing there.
+    return rows if len(set(map(type, rows))) < 2 else None
 
 
 def as_table(answer: Any, labels: Sequence[Hashable], shape: tuple[int, ...]) -> Any:

@@ -35,7 +35,8 @@ class Stepwise(Bound):
         explores = is_class and self.read(self.code) and "epsilon" in self.taken()
         roles = self.read(self.work, *STEP, *MASKS, *agents.LESSONS)
         roles |= {w: "next-actions" for w in roles if w in ("legal_actions", "valid_actions")}
-        if is_class and set(roles.values()) & set(STEP[:4]) == {"state", "reward"}:
+        shown = set(roles.values()) & set(STEP[:4])
+        if is_class and shown in ({"state", "reward"}, {"next_state", "reward"}):
             # It remembers what it did, so it has to act, and is shown only where that led.
             explores = SPECS[self.algorithm].has(Trait.ONE_STEP)
             arrival = {w: "next_state" for w in roles if explores and roles[w] == "state"}

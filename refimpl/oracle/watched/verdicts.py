@@ -262,9 +262,9 @@ def _judged(
 
 def _may_cut_returns(outcome: Outcome, search: Search) -> bool:
     """An action that is still worth 0 lets a cut return pass for one that bootstraps."""
-    theory, steps = outcome.theory, outcome.theory.run.transitions
-    cuts = (step.truncated and not step.terminated for step in steps)
-    learns = any(cut and changes for cut, changes in zip(cuts, theory.run.changes, strict=True))
+    theory, run = outcome.theory, outcome.theory.run
+    cuts = (t for t, time in enumerate(run.times) if run.observed[time].truncated)
+    learns = any(run.changes[t] and not run.transitions[t].terminated for t in cuts)
     sums = theory.spec.has(Trait.MONTE_CARLO) and not theory.faults
     return sums and learns and search.explains(replace(theory, faults=CUT.forms))
 
