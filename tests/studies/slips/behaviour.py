@@ -41,60 +41,68 @@ def use(program, code, rng):
     _, _, rewards, _, terminated, truncated = map(np.array, zip(*steps, strict=True))
     values, next_values = rng.normal(size=(2, len(steps)))
     match program:
-        case "cab_driver.py":
-            return code.q_table
-        case "cliff_average.py":
-            return [code.Q[cell] for cell in range(48)]
-        case "treasure_hunt.py":
-            return list(code.value.values())
-        case "board_game.py":
-            return code.V
-        case "river_crossing.py":
-            return code.Q
-        case "lab5.ipynb":
-            return code.qs
-        case "machine_upkeep.py":
-            results = plan(code)
-            for _ in range(10):  # other starts, since many wrong ways lead to the same optimum
-                code.V = {wear: rng.normal(0, 100) for wear in code.WEAR}
-                code.policy = {wear: code.CHOICES[rng.integers(3)] for wear in code.WEAR}
-                code.evaluate(code.policy, code.V)
-                results += [code.improve(code.policy, code.V), *plan(code)]
-            return results
-        case "two_estimates.py":
-            return code.double_q_learning(env, 150, 0.3, 0.9, 0.2, int(rng.integers(1000)))
-        case "backward_view.py":
-            return code.sarsa_lambda(env, 150, 0.3, 0.9, 0.6, 0.2)[0]
-        case "bellman_step.py":
-            table, history = Q.tolist(), []
-            for step in steps:
-                code.q_learning_update(table, *step[:5], 0.3, 0.9)
-                history.append(np.array(table))
+        case "cliff_hw3.py":
+            return flat(code.Q, code.scores, choices(code.pick, range(48)))
+        case "warehouse_robot.py":
+            return flat(*(list(row.values()) for row in code.q.values()), code.epsilon)
+        case "frog_pond.py":
+            return [code.V[pad] for pad in range(-1, code.PADS + 2)]
+        case "windy_nstep.py":
+            return flat(code.Q, choices(code.eps_greedy, range(24)))
+        case "lake_traces.py":
+            return flat(code.q_values, choices(code.behave, Q))
+        case "week8.ipynb":
+            return flat(code.QA, code.QB, choices(code.get_action, range(48)))
+        case "bakery_stock.py":
+            results = [code.V, code.policy]
+            for mean in (-100, 0, 100):  # other starts, since many wrong ways lead to one optimum
+                start = list(rng.normal(mean, 10, len(code.V)))
+                results += [code.best_orders(start), code.solve(start)]
+            return flat(*results)
+        case "mc_trainer.py":
+            table = code.mc_control(env, 150, 0.3, 0.9, 0.2)
+            return [table[state] for state in range(STATES)]
+        case "exercise_6.py":
+            return flat(*code.q_learning(env, 150, 0.3, 0.9, 0.2))
+        case "td_rules.py":
+            table, history = dict(np.ndenumerate(Q)), []
+            for *step, ended, _ in steps:
+                table = code.sarsa_update(table, *step, rng.integers(ACTIONS), ended, 0.3, 0.9)
+                history.append(list(table.values()))
             return history
-        case "soft_backup.py":
-            return [code.expected_sarsa_update(Q.copy(), *s[:5], 0.3, 0.9, 0.2) for s in steps]
-        case "window_critic.py":
-            agents, history = [code.NStepTD(STATES, n, 0.3, 0.9) for n in (1, 3, 5)], []
+        case "greedy_backup.py":
+            history = []
+            for step in steps:
+                code.update_q(Q, *step[:5], 0.3, 0.9)
+                history.append(Q.copy())
+            return history
+        case "expected_agent.py":
+            agent, history = code.ExpectedSarsaAgent(STATES, ACTIONS, 0.3, 0.9, 0.2, 1), []
+            for start in (agent.Q, Q):
+                agent.Q = start
+                for step in steps:
+                    agent.update(*step)
+                    history.append(flat(agent.Q, [agent.select_action(s) for s in range(STATES)]))
+            return history
+        case "trace_predictor.py":
+            agents, history = [code.TDLambdaPredictor(STATES, 0.3, 0.9, x) for x in (0, 0.6, 1)], []
             for agent, (state, _, *outcome) in product(agents, steps):
-                agent.observe(state, *outcome)
-                history.append(np.array(agent.values))
+                agent.learn(state, *outcome)
+                history.append(list(agent.values))
             return history
-        case "player.py":
-            agent, history = code.QLearningPlayer(STATES, ACTIONS, 0.3, 0.9, 0.2), []
-            for step in steps:
-                history += [agent.choose_action(state) for state in range(STATES)]
-                agent.learn(*step)
-                history += list(np.ravel(agent.q_values))
-            return history
-        case "ppo_buffer.py":
+        case "a2c_targets.py":
+            arrays = rewards, next_values, terminated, truncated
+            calls = [(*part, 0.9, n) for n in (1, 3, 5, 12) for part in rollouts(*arrays)]
+            return flat(*(code.n_step_returns(*call) for call in calls))
+        case "advantage.py":
             parts = rollouts(rewards, values, next_values, terminated, truncated)
-            return np.concatenate([code.compute_gae(*part, 0.9, 0.7) for part in parts])
-        case "mixed_targets.py":
-            parts = rollouts(rewards, next_values, terminated, truncated)
-            return np.concatenate([code.lambda_returns(*part, 0.9, 0.7) for part in parts])
-        case "dp_solver.py":
+            return flat(*(code.generalized_advantages(*part, 0.9, 0.7) for part in parts))
+        case "evaluate_policy.py":
+            policy = rng.dirichlet(np.ones(ACTIONS), STATES)
+            policy[::3] = np.eye(ACTIONS)[Q[::3].argmax(axis=1)]  # so that some chances are 0
             models = [random_model(rng, reward) for reward in (-2, 0, 2)]
-            return [code.value_iteration(model, 0.9) for model in models]
+            models.append(ending_last(random_model(rng, 1)))
+            return [code.policy_evaluation(P, policy, g) for P, g in product(models, (0.5, 0.9))]
     raise ValueError(f"no use for {program}")
 
 
@@ -131,8 +139,17 @@ def rollouts(*arrays):
     return [[array[:length].copy() for array in arrays] for length in (*range(1, 40), None)]
 
 
-def plan(code):
-    return [*code.V.values(), *map(code.CHOICES.index, code.policy.values())]
+def choices(choose, states):
+    return [choose(state) for state in states for _ in range(20)]
+
+
+def flat(*parts):
+    return np.concatenate([np.ravel(part) for part in parts])
+
+
+def ending_last(model):
+    """The last state ends at once too, so that a test for stopping must look at every state."""
+    return model | {STATES - 1: model[0]}
 
 
 def random_model(rng, mean_reward):
