@@ -106,6 +106,29 @@ def test_dyna_may_plan_with_the_environment_as_its_model(tmp_path, slip, verdict
     assert check(tmp_path, edits, "dyna_q").verdict == verdict
 
 
+def test_two_learners_may_take_turns_by_episode(tmp_path):
+    episode = """
+def {}(Q, alpha=0.3, gamma=0.9):
+    s = 0
+    while s < 2:
+        a = random.randrange(2)
+        s2, r = step(s, a)
+        Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])
+        s = s2
+"""
+    (path := tmp_path / "turns.py").write_text(f"""
+import random
+def step(s, a):
+    return (s + 1 if a else 2), -1
+{episode.format("one")}{episode.format("other")}
+Q1, Q2 = [[0, 0], [0, 0], [0, 0]], [[0, 0], [0, 0], [0, 0]]
+for _ in range(999):
+    one(Q1), other(Q2)
+""")
+    report = check_watched(read_source(path), thorough=False)
+    assert (report.verdict, report.algorithm) == ("pass", "q-learning"), report
+
+
 def test_a_learner_that_is_imported_as_a_yardstick_is_not_this_files(tmp_path):
     (tmp_path / "yardstick.py").write_text(CORRIDOR.replace("gamma * ", ""))
     assert check(tmp_path, [("import random", "import random, yardstick")]).passed

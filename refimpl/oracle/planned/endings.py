@@ -139,6 +139,10 @@ def _require_terminals(trials: Trials, backup: Backup, values: Floats) -> None:
     """An entry that it never works out belongs to a state where nothing more can happen."""
     m = backup.model
     live = (m.probability > 0) & ~m.terminated & (m.next_state != m.state[m.pair])
+    ending = trials.swept[m.state[m.pair[m.terminated]]]
+    if trials.sweep.thinned and len(ending) and not ending.any():
+        detail = "Its sweeps are slow, and none of the few states that were tried ends an episode."
+        raise Objection("inconclusive", detail)
     skipped = np.intersect1d(m.state[m.pair[live]], m.next_state[live])
     for s in skipped[~trials.swept[skipped]] if m.whole and not trials.sweep.thinned else ():
         if abs((due := backup.best(values)[s]) - values[s]) > SETTLED * trials.scale:

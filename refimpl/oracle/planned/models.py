@@ -47,7 +47,8 @@ class Model:
 
 def readings(sweep: Sweep, spied: Answer, swept: Flags) -> Iterator[Model]:
     """Each way to read what the sweep uses as a model of all the states that it updates."""
-    used = {".".join(route): x for route, x in sweep.in_sight.items() if route[-1] in spied.words}
+    words = spied.words | ({"P"} if "step" in spied.words else set())  # what Gym's `step` reads
+    used = {".".join(route): x for route, x in sweep.in_sight.items() if route[-1] in words}
     found = [(name, _listed(table)) for name, table in used.items()]
     found += [(f"{name}()", each) for name, calls in spied.calls.items() for each in _called(calls)]
     laid_out = [(name, *each) for name, listed in found for each in _layouts(listed)]

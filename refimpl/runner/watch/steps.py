@@ -213,7 +213,12 @@ class Steps:
 
     def _begin(self, site: int, frame: FrameType) -> Step:
         loop, lap = self.loops.position()
-        again = loop is not self.last[0] and (self.plan.inline or site == self.last[2])
+        earlier, _, source, stepped = self.last
+        # Two learners may take turns, each with an episode's loop in a function of its own.
+        turn = earlier not in self.loops.running and stepped and stepped.f_code is not frame.f_code
+        again = loop is not earlier and bool(
+            self.plan.inline or site == source or (earlier and turn)
+        )
         resets = [result for name, result in self.reset if "reset" in name.lower()]
         caller = tuple((f.f_code.co_filename, f.f_lineno) for f in callers(frame))[
             self.plan.inline :
