@@ -350,6 +350,14 @@ def test_no_patch_takes_away_a_parameters_effect():
     assert (report.verdict, report.patch) == ("fail", None)
 
 
+def test_no_patch_returns_one_value_in_place_of_the_table():
+    program = UPDATE.replace(
+        "table[state][action] +=", "old = table[state][action]\n    ENTRY = old +"
+    )
+    report = check(program + "    return table\n", "ENTRY", "table[next_state][action]")
+    assert "+    table[state][action] = old" in report.patch
+
+
 def test_the_command_writes_a_patch_for_the_file_as_it_is_saved(cli):
     def saved(program):
         return "\ufeff" + program.rstrip().replace("\n", "\r\n")

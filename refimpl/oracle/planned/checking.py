@@ -159,7 +159,8 @@ def _report(sweep: Sweep, source: Source, seed: int, assumed: frozenset[str]) ->
     except (Objection, *UNREADABLE) as error:
         why = f"Its sweep could not be followed: {error}."
         objection = error if isinstance(error, Objection) else Objection("inconclusive", why)
-        if plays + learns + (not plans) > 1 and (learns or "step" in sweep.first.words):
+        doubt = not plans or (learns and speaks(LEARNERS, source))
+        if plays + learns + doubt > 1 and (learns or "step" in sweep.first.words):
             return None
         if objection.verdict == "inconclusive" and not (plans or speaks(MODELS, source)):
             return None

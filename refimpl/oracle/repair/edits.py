@@ -31,10 +31,12 @@ PAIRED, PAIRING = 24, 3.0  # of the cheapest edits, any two are also tried toget
 DRAW = re.compile(r"(rand\w*|choices?|sample|integers|uniform)\(")
 LITERAL = re.compile(r"\b(?:\d[\d.e]*|True|False|zeros|ones)\b|[-+/]")
 # What an edit that cures a named fault brings in, and its gain.
-CURES, CURING = (
-    dict.fromkeys(("no-terminal-mask", "planner-ignores-terminated"), r"^0 if |\(not "),
-    4,
-)
+CURES = {
+    "no-terminal-mask": r"^0 if |\(not ",
+    "planner-ignores-terminated": r"^0 if |\(not ",
+    "last-action-never-explored": r"^\d+$",
+}
+CURING = 4
 FIXED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assert, ast.Raise)
 
 

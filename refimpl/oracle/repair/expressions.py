@@ -143,7 +143,8 @@ def _less(node: ast.expr, scope: Scope) -> Rewrites:
             inner = []
     for child in inner:
         slight = isinstance(node, ast.UnaryOp | ast.BoolOp) or isinstance(inner[-1], ast.Constant)
-        yield 1.8 if slight and child is inner[0] else 3, scope.code.of(child)
+        shares = scope.code.of(node).endswith(".copy()")  # which hides a slip by making an alias
+        yield (1.8 if slight and child is inner[0] else 3) + 3 * shares, scope.code.of(child)
 
 
 def _more(node: ast.expr, scope: Scope) -> Rewrites:
@@ -359,6 +360,9 @@ def _brackets(statement: ast.stmt, nodes: list[ast.expr], scope: Scope) -> Itera
             case ast.BinOp(factor, ast.Mult(), ast.BinOp(term, ast.Add(), rest)):
                 first, second, third = map(scope.code.of, (term, factor, rest))
                 text = f"{first} + {second} * {third}"
+                if isinstance(factor, ast.BinOp) and isinstance(factor.op, ast.Mult):
+                    outer, inner = map(scope.code.of, (factor.left, factor.right))
+                    text = f"{outer} * ({first} + {inner} * {third})"
                 cost = 3.5 - 2 * (role(first) == "r")
                 yield from (
                     scope.replace(cost, (node, t)) for t in (text, _fitted(text, node, scope))

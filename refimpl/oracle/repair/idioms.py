@@ -27,7 +27,7 @@ LATER = re.compile(
 )
 ROLES = {
     "s": r"(\w+_)?(s|s_?t|state|obs|observation|cell|pos|position|loc)s?(_idx|_index)?",
-    "a": r"(\w+_)?(a|a_?t|act|action|move)s?(_idx|_index)?",
+    "a": r"(?!p[ir]?_|prob)(\w+_)?(a|a_?t|act|action|move)s?(_idx|_index)?",
     "terminated": r"\w*term(inated|inal|inations?|inateds|inals|s)?",
     "truncated": r"\w*(trunc|timeout)\w*",
     "done": r"(\w+_)?(dones?|over|finished|ended)",
@@ -37,7 +37,7 @@ ROLES = {
     "r": r"r|r_?t|rew|rews|rwd|payoff|(\w+_)?rewards?",
     "E": r"e[st]?|e_\w{1,2}|z|\w*(trace|elig)(?!\w*decay)\w*",
     "N": r"n_?sa?|\w*(count|visits)\w*",
-    "p": r"p|pi|pr|\w*(prob|policy)\w*",
+    "p": r"(p|pi|pr)(_a)?|\w*(prob|policy)\w*",
     "theta": r"theta|tol\w*|threshold",
     "t": r"t|i|j|k|tau|idx|step",
     "Q": r"[quv]|[qv]_?(table|values?|vals?|func\w*|new|old)|table|values?",

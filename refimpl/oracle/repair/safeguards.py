@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 
 from refimpl.oracle.algorithms import PLANNERS
-from refimpl.oracle.repair.code import Code, Draft, code_of, parts, reads, targets
+from refimpl.oracle.repair.code import Code, Draft, code_of, parts, reads, root_of, targets
 from refimpl.oracle.repair.edits import scopes_of
 from refimpl.oracle.repair.tracing import Trace
 from refimpl.oracle.report.report import Report
@@ -28,6 +28,9 @@ def is_safe(trace: Trace, draft: Draft) -> bool:
         old, new = _uses(before), _uses(after)
         # No setting may lose its last use, unless one that had none takes its place.
         if sum(name in settings for _, name in new) < sum(name in settings for _, name in old):
+            return False
+        # A function that returned its table would be read as returning one new value.
+        if (_tables(before) - _tables(after)) & (_set_whole(after) - _set_whole(before)):
             return False
         # A watcher finds the reward by its name, so another order would change what it sees.
         if _reward_places(before) != _reward_places(after):
@@ -67,6 +70,17 @@ def _uses(code: Code) -> Counter[tuple[str, str]]:
     return Counter(
         (getattr(code.scope_of(node), "name", ""), name) for node in found for name in reads(node)
     )
+
+
+def _tables(code: Code) -> set[str]:
+    """Those whose entries it stores."""
+    stored = (target for s in code.statements.values() for target in targets(s))
+    return {ast.unparse(root_of(x)) for x in stored if isinstance(x, ast.Subscript)}
+
+
+def _set_whole(code: Code) -> set[str]:
+    plain = (s for s in code.statements.values() if isinstance(s, ast.Assign))
+    return {ast.unparse(target) for s in plain for target in targets(s)}
 
 
 def _reward_places(code: Code) -> set[int]:

@@ -13,6 +13,7 @@ from refimpl.oracle.repair.scope import NUMBERS, Edit, Scope
 from refimpl.oracle.repair.tracing import Kind
 
 MOST_MISSING = 60
+EXITS = (ast.Return, ast.Break, ast.Continue)  # after which no statement would run
 RESET = re.compile(r"\s*[\w.:[\]]+( = (0|\[|\{|\S*(zeros|set|dict))|clear)")
 COPY = re.compile(r"[\w.]+ = [a-zA-Z][\w.]*")
 
@@ -38,7 +39,7 @@ def slots(scope: Scope) -> list[Slot]:
         block = getattr(holder, part, [])
         if block and block[0] in scope.statements and (margin := _margin(block[0], scope)) != "?":
             found.append(Slot(block[0].lineno, margin, block[0], True, holder))
-            for one in block:
+            for one in (one for one in block if not isinstance(one, EXITS)):
                 last = scope.code.statement_at(end := one.end_lineno or 0)
                 shown = last if last in scope.statements else one
                 found.append(Slot(end + 1, margin, shown or one, one is block[-1], holder))
@@ -54,8 +55,10 @@ def rearranged(statement: ast.stmt, scope: Scope, places: list[Slot]) -> Iterato
     text, compound = scope.code.text[slice(*span)], last > first and hasattr(statement, "body")
     yield Edit(3.2 + compound, ((span, ""),))
     decays = any(role(name) == "lam" for name in reads(statement))  # these stray most often
+    leaves = isinstance(statement, EXITS)
     for slot in places:
-        if not first < slot.line <= last:
+        closes = slot.edge and slot.line > slot.neighbour.lineno
+        if not first < slot.line <= last and (closes or not leaves):
             low, high = (slot.line, first) if slot.line <= first else (last + 1, slot.line)
             passed = sum(low <= other.lineno < high for other in scope.statements)
             depth = abs(len(slot.margin) - len(margin)) / 8

@@ -179,7 +179,7 @@ def _misses_the_best(run: Run, meant: Sequence[Pick]) -> Acting | None:
 
 def _neglected(run: Run, exploring: Sequence[Pick]) -> Acting | None:
     """Whether there is an action that exploring never picks, even where it is legal."""
-    due, example = defaultdict[object, float](float), dict[object, str]()
+    due, example = defaultdict[object, float](float), dict[object, tuple[int, int]]()
     actions = {step[:2]: _action(run, t) for t, step in enumerate(run.transitions)}
     drawn = {_action(run, pick.t) for pick in exploring}
     choices = (pick.choice for pick in exploring if pick.choice)
@@ -188,12 +188,15 @@ def _neglected(run: Run, exploring: Sequence[Pick]) -> Acting | None:
         s = run.transitions[pick.t].state
         for a in run.taken[s].intersection(pick.spurned):
             due[actions[s, a]] -= log(1 - 1 / len(run.start[s]))
-            example[actions[s, a]] = run.entry(s, a)
+            example[actions[s, a]] = s, a
     for action, surprise in due.items():
         if surprise > DOUBT and action not in drawn:
-            said = f"Exploring never picks the action of {example[action]}. {NARROW}"
+            s, a = example[action]
+            said = f"Exploring never picks the action of {run.entry(s, a)}. {NARROW}"
             verdict: Verdict = "fail" if surprise > UNLIKELY else "inconclusive"
-            return Acting(verdict, said, sites.most_common(1)[0][0])
+            last = verdict == "fail" and action == (len(run.start[s]) - 1,)
+            fault = "last-action-never-explored" * last
+            return Acting(verdict, said, sites.most_common(1)[0][0], fault)
     return None
 
 
