@@ -351,11 +351,12 @@ def test_no_patch_takes_away_a_parameters_effect():
 
 
 def test_no_patch_returns_one_value_in_place_of_the_table():
-    program = UPDATE.replace(
-        "table[state][action] +=", "old = table[state][action]\n    ENTRY = old +"
-    )
-    report = check(program + "    return table\n", "ENTRY", "table[next_state][action]")
-    assert "+    table[state][action] = old" in report.patch
+    stores = "table[state][action] += alpha * (target - table[state][action])"
+    slip = """pair, later = (state, action), (next_state, action)
+    old = table[pair]
+    table[later] = old + alpha * (target - old)
+    return table"""
+    assert "+    table[pair] = old" in check(UPDATE, stores, slip).patch
 
 
 def test_the_command_writes_a_patch_for_the_file_as_it_is_saved(cli):
