@@ -350,13 +350,17 @@ def test_no_patch_takes_away_a_parameters_effect():
     assert (report.verdict, report.patch) == ("fail", None)
 
 
-def test_no_patch_returns_one_value_in_place_of_the_table():
-    stores = "table[state][action] += alpha * (target - table[state][action])"
-    slip = """pair, later = (state, action), (next_state, action)
-    old = table[pair]
-    table[later] = old + alpha * (target - old)
-    return table"""
-    assert "+    table[pair] = old" in check(UPDATE, stores, slip).patch
+def test_no_patch_returns_one_value_in_place_of_the_table(cli):
+    Path("mine.py").write_text("""\
+def sarsa_update(Q, state, action, reward, next_state, next_action, terminated, alpha, gamma):
+    pair = (state, action)
+    next_pair = (next_state, next_action)
+    old = Q[pair]
+    error = reward + gamma * Q[next_pair] * (not terminated) - old
+    Q[next_pair] = old + alpha * error
+    return Q
+""")
+    assert "+    Q[pair] = old" in cli("check", "sarsa", "mine.py", "--json").json["patch"]
 
 
 def test_the_command_writes_a_patch_for_the_file_as_it_is_saved(cli):
