@@ -22,7 +22,7 @@ from refimpl.oracle.probes.groups import BASICS
 from refimpl.oracle.report.report import gravity
 from refimpl.runner.guard import Guard
 
-MOST_READINGS = 120  # each costs a few probes, and most stop at the first
+MOST_READINGS = 160  # each costs a few probes, and most stop at the first
 SAMPLES = 4
 RUNS = float(SAMPLES)
 

@@ -34,6 +34,7 @@ LITERAL = re.compile(r"\b(?:\d[\d.e]*|True|False|zeros|ones)\b|[-+/]")
 CURES = {
     "no-terminal-mask": r"^0 if |\(not ",
     "planner-ignores-terminated": r"^0 if |\(not ",
+    "truncation-as-termination": r"^\w*term\w*$",
     "last-action-never-explored": r"^\d+$",
 }
 CURING = 4
