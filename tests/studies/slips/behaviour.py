@@ -41,68 +41,79 @@ def use(program, code, rng):
     _, _, rewards, _, terminated, truncated = map(np.array, zip(*steps, strict=True))
     values, next_values = rng.normal(size=(2, len(steps)))
     match program:
-        case "cliff_hw3.py":
-            return flat(code.Q, code.scores, choices(code.pick, range(48)))
-        case "warehouse_robot.py":
-            return flat(*(list(row.values()) for row in code.q.values()), code.epsilon)
-        case "frog_pond.py":
-            return [code.V[pad] for pad in range(-1, code.PADS + 2)]
-        case "windy_nstep.py":
-            return flat(code.Q, choices(code.eps_greedy, range(24)))
-        case "lake_traces.py":
-            return flat(code.q_values, choices(code.behave, Q))
-        case "week8.ipynb":
-            return flat(code.QA, code.QB, choices(code.get_action, range(48)))
-        case "bakery_stock.py":
-            results = [code.V, code.policy]
-            for mean in (-100, 0, 100):  # other starts, since many wrong ways lead to one optimum
-                start = list(rng.normal(mean, 10, len(code.V)))
-                results += [code.best_orders(start), code.solve(start)]
-            return flat(*results)
-        case "mc_trainer.py":
-            table = code.mc_control(env, 150, 0.3, 0.9, 0.2)
-            return [table[state] for state in range(STATES)]
-        case "exercise_6.py":
-            return flat(*code.q_learning(env, 150, 0.3, 0.9, 0.2))
-        case "td_rules.py":
-            table, history = dict(np.ndenumerate(Q)), []
-            for *step, ended, _ in steps:
-                table = code.sarsa_update(table, *step, rng.integers(ACTIONS), ended, 0.3, 0.9)
-                history.append(list(table.values()))
-            return history
-        case "greedy_backup.py":
+        case "taxi_driver.py":
+            return flat(code.qtable, code.episode_rewards, code.epsilon)
+        case "mouse_maze.py":
+            table = [list(row.values()) for row in code.Q.values()]
+            return flat(table, [ord(move) for move in choices(code.decide, code.Q)])
+        case "minigolf.py":
+            table = [code.Q[pair] for pair in product(range(10), range(3))]
+            return flat(table, choices(code.pick_club, range(10)))
+        case "cliff_eligibility.py":
+            chosen = choices(lambda row: code.epsilon_greedy(row, 0.3), Q)
+            lengths = [code.run_episode(env, Q, 0.3, 0.9, 0.6, 0.2) for _ in range(100)]
+            return flat(code.weights, code.lengths, chosen, Q, lengths)
+        case "tightrope.py":
+            return code.V
+        case "lab5.ipynb":
+            chances = [code.action_probs(row) for row in Q]
+            return flat(code.q, code.wins, chances, choices(code.sample_action, Q))
+        case "old_machine.py":
+            plans, results = [code.policy], [list(code.V.values())]
+            for mean in (-100, 0, 100) * 5:  # other starts, as many wrong ways lead to one optimum
+                plan = dict(enumerate(rng.choice(code.CHOICES, len(code.V)).tolist()))
+                start = dict(enumerate(rng.normal(mean, 10, len(code.V))))
+                results.append(list(code.evaluate(dict(plan), dict(start)).values()))
+                results.append([code.improve(plan, start), code.improve(plan, start)])
+                for wear in code.WEAR:  # a change in any one state must count
+                    other = next(choice for choice in code.CHOICES if choice != plan[wear])
+                    results.append(code.improve(plan | {wear: other}, start))
+                plans.append(plan)
+            return flat(*results, [code.CHOICES.index(x) for plan in plans for x in plan.values()])
+        case "two_tables.py":
+            return flat(*code.double_q_learning(env, 150, 0.3, 0.9, 0.2))
+        case "window_sarsa.py":
+            return [code.n_step_sarsa(env, 60, n, 0.3, 0.9, 0.2) for n in (1, 2, 4, 12)]
+        case "q_step.py":
             history = []
-            for step in steps:
-                code.update_q(Q, *step[:5], 0.3, 0.9)
-                history.append(Q.copy())
-            return history
-        case "expected_agent.py":
-            agent, history = code.ExpectedSarsaAgent(STATES, ACTIONS, 0.3, 0.9, 0.2, 1), []
-            for start in (agent.Q, Q):
-                agent.Q = start
+            for table in (Q.tolist(), (Q - 5).tolist()):
                 for step in steps:
-                    agent.update(*step)
-                    history.append(flat(agent.Q, [agent.select_action(s) for s in range(STATES)]))
+                    code.q_learning_update(table, *step[:5], 0.3, 0.9)
+                    history.append(flat(table))
             return history
-        case "trace_predictor.py":
-            agents, history = [code.TDLambdaPredictor(STATES, 0.3, 0.9, x) for x in (0, 0.6, 1)], []
-            for agent, (state, _, *outcome) in product(agents, steps):
-                agent.learn(state, *outcome)
-                history.append(list(agent.values))
+        case "soft_backup.py":
+            history = [Q]
+            for step in steps:
+                for table in (Q, history[-1]):  # Q keeps its ties
+                    history.append(code.expected_sarsa_update(table, *step[:5], 0.3, 0.9, 0.2))
             return history
-        case "a2c_targets.py":
+        case "bot.py":
+            bot, history = code.QLearningBot(ACTIONS, 0.3, 0.9, 0.2), []
+            for start in ([], Q, Q - 5):
+                bot.q_values.update(enumerate(map(list, start)))
+                for state, action, reward, next_state, ended, _ in steps:
+                    bot.update(state, action, reward, ended, next_state)
+                    chosen = [bot.get_action(s) for s in range(STATES)]
+                    history.append(flat([bot.q_values[s] for s in range(STATES)], chosen))
+            return history
+        case "critic.py":
+            critics, history = [code.TDLambdaCritic(STATES, 0.3, 0.9, x) for x in (0, 0.6, 1)], []
+            for critic, (state, _, *outcome) in product(critics, steps):
+                critic.observe(state, *outcome)
+                history.append(list(critic.V))
+            return history
+        case "mixed_targets.py":
             arrays = rewards, next_values, terminated, truncated
-            calls = [(*part, 0.9, n) for n in (1, 3, 5, 12) for part in rollouts(*arrays)]
-            return flat(*(code.n_step_returns(*call) for call in calls))
-        case "advantage.py":
-            parts = rollouts(rewards, values, next_values, terminated, truncated)
-            return flat(*(code.generalized_advantages(*part, 0.9, 0.7) for part in parts))
-        case "evaluate_policy.py":
-            policy = rng.dirichlet(np.ones(ACTIONS), STATES)
-            policy[::3] = np.eye(ACTIONS)[Q[::3].argmax(axis=1)]  # so that some chances are 0
+            calls = [(*part, 0.9, lam) for lam in (0, 0.7, 1) for part in rollouts(*arrays)]
+            return flat(*(code.lambda_returns(*call) for call in calls))
+        case "ppo_utils.py":
+            arrays = rewards, values, next_values, terminated, truncated
+            calls = [(*part, 0.9, lam) for lam in (0, 0.7, 1) for part in rollouts(*arrays)]
+            return flat(*(code.compute_gae(*call) for call in calls))
+        case "dp_solver.py":
             models = [random_model(rng, reward) for reward in (-2, 0, 2)]
-            models.append(ending_last(random_model(rng, 1)))
-            return [code.policy_evaluation(P, policy, g) for P, g in product(models, (0.5, 0.9))]
+            models += [ending_last(random_model(rng, reward)) for reward in (-1, 1)]
+            return [code.value_iteration(P, gamma) for P, gamma in product(models, (0.5, 0.9))]
     raise ValueError(f"no use for {program}")
 
 
