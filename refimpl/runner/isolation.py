@@ -77,7 +77,8 @@ def run_isolated(
         try:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             theirs.close()
-            heard = _follow(ours, meter := Meter(pid), limits, abandoned)
+            meter = Meter(pid, limits.megabytes * MEGABYTE)
+            heard = _follow(ours, meter, limits, abandoned)
         finally:
             kill_family(pid)
             _, status, usage = os.wait4(pid, 0)

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from math import inf
 
 import psutil
 
@@ -17,10 +18,11 @@ class Meter:
     """Counts the seconds spent computing or asleep since it was made, and the most bytes held.
 
     Time spent waiting for a processor is left out, so a busy machine does not stretch the count.
+    Above `limit` bytes, the pages that its forks share are counted once.
     """
 
-    def __init__(self, pid: int) -> None:
-        self.pid, self.seconds, self.bytes = pid, 0.0, 0
+    def __init__(self, pid: int, limit: float = inf) -> None:
+        self.pid, self.limit, self.seconds, self.bytes = pid, limit, 0.0, 0
         self.ended = False
         self._looked = time.monotonic()
         self._computed, _ = self._measure()
@@ -36,12 +38,18 @@ class Meter:
 
     def _measure(self) -> tuple[float, bool]:
         computed, held, busy = 0.0, 0, False
-        for process in _family(self.pid):
+        for process in (family := _family(self.pid)):
             with suppress(psutil.Error), process.oneshot():
                 computed += sum(process.cpu_times()[:4])  # its own, and its finished children's
                 held += process.memory_info().rss
                 busy |= process.status() in BUSY
                 self.ended |= process.pid == self.pid and process.status() == psutil.STATUS_ZOMBIE
+        if held > self.limit:  # forks share most of their pages, which is slow to find out
+            held = 0
+            for process in family:
+                with suppress(psutil.Error):
+                    memory = process.memory_full_info()
+                    held += memory.rss if process.pid == self.pid else memory.uss
         self.bytes = max(self.bytes, held)
         return computed, busy
 

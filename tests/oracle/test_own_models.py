@@ -528,6 +528,14 @@ def test_a_glimpse_of_its_first_sweeps_is_no_fault(tmp_path):
     assert check_planners(source_of(tmp_path, text.replace("main()", "main(2)\nmain(300)"))).passed
 
 
+def test_a_float32_entry_that_is_left_out_is_not_taken_for_a_swept_one(tmp_path):
+    text = INLINE.replace("[[0.0] * 4 for _ in range(3)]", "np.zeros((3, 4), np.float32)")
+    report = check_planners(
+        source_of(tmp_path, "import numpy as np" + text.replace("-1 +", "-70.1 +"))
+    )
+    assert report.passed, report
+
+
 def test_a_coarse_threshold_beside_a_fine_one_is_no_fault(tmp_path):
     head, loop = TABLE.partition("policy = {}")[0].split("V = np.zeros(16)")
     body = indent("V = np.zeros(16)" + loop.replace("1e-8", "theta"), "    ")

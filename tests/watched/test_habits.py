@@ -172,3 +172,9 @@ for _ in range(10**6):
 """)
     report = check_watched(read_source(path), thorough=False)
     assert (report.verdict, report.fault) == ("conditional", "truncation-as-termination"), report
+
+
+def test_returns_that_are_one_step_longer_than_n_says_fail():
+    edits = [("t - n", "t - (n + 1)"), ("tau + n", "tau + n + 1"), ("**n", "**(n + 1)")]
+    report = watched("n_step", *edits)
+    assert report.verdict == "fail" and "adds up 4 rewards" in said(report), said(report)

@@ -61,7 +61,8 @@ class Trials:
         self.huge = np.array([huge, huge.max() + huge.min() + 2 - huge])
         self.huge_results = np.array([self.on(table) for table in self.huge])
         first, second = self.huge_results
-        self.swept = (first != second) & (self.huge_results != self.huge).any(axis=0)
+        kept = self.huge_results.astype(np.float32) == self.huge.astype(np.float32)
+        self.swept = (first != second) & ~kept.all(axis=0)
         spans = [(-2, 2)] * (1 if self.sweep.thinned else 4) + SPANS
         self.rising = all((x.values[self.swept] >= 0).all() for x in self.sweep.endings)
         self.tables = np.array([self._table(*span) for span in spans])

@@ -5,9 +5,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from math import isclose, log
 from statistics import linear_regression, median
 
+from refimpl.algorithms import Trait
 from refimpl.oracle.report.report import Finding
 from refimpl.oracle.watched.replay import Outcome
 from refimpl.oracle.watched.runs import Run
+from refimpl.runner.watch.names import setting_named
 
 FEWEST = 50  # events, below which nothing is said
 ENDS = 3  # of episodes, to show how they end
@@ -52,6 +54,17 @@ def averaging(outcome: Outcome) -> Iterator[Finding]:
     if whole and is_random(zip((step[:2] for step in run.transitions), outcomes, strict=True)):
         said = "Each update replaces the estimate with one target, though the outcomes are random."
         yield Finding("step size", "fail", f"{said} Average the targets.")
+
+
+def horizon(outcome: Outcome) -> Iterator[Finding]:
+    """Its returns may be right for an n that is one more or less than its own variable says."""
+    theory, run = outcome.theory, outcome.theory.run
+    near = next(filter(None, map(run.settings, range(len(run.times)))), {})
+    named = {name: x for name, x in near.items() if setting_named(name) == "n" and " " not in name}
+    if theory.spec.has(Trait.N_STEP) and theory.n not in named.values():
+        for name in (name for name, x in named.items() if abs(x - theory.n) == 1):
+            said = f"`{name}` is {named[name]:g}, but each return adds up {theory.n} rewards."
+            yield Finding("values", "fail", said)
 
 
 def forgetting(run: Run) -> Iterator[Finding]:

@@ -390,6 +390,7 @@ def _supported(
             mistakes.insert(0, Mistake.of(fault))
     findings += [*schedules.planning(theory.run), *schedules.endings(outcome)]
     findings += [*schedules.averaging(outcome), *schedules.forgetting(theory.run)]
+    findings += schedules.horizon(outcome)
     if findings[-1].verdict == "fail" and not report.location:
         report = replace(report, location=place)
     seen = [f"γ = {theory.gamma:.6g}"]
