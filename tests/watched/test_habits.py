@@ -90,6 +90,19 @@ def test_an_update_that_lands_beside_its_entry_fails(tmp_path, entry):
     assert check(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
 
 
+def test_exploring_that_leaves_out_the_best_action_fails(tmp_path):
+    edits = [
+        ("[0.0, 0.0] for _ in range(5)", "[-9.0, -8.0, 0.0 if s % 2 else -99.0] for s in range(6)"),
+        ("int(Q[s][1] >= Q[s][0])", "Q[s].index(max(Q[s]))"),
+        ("max(s + 2 * a - 1, 0)", "4 if a == 2 else max(s + 2 * a - 1, 0)"),
+        ("float(s2 == 4)", "50.0 * (a == 2)"),
+        ("range(30)", "range(999)"),
+        ("gamma * max", "gamma * (not done) * max"),
+    ]
+    assert check(tmp_path, [*edits, ("randrange(2)", "randrange(3)")]).passed
+    assert check(tmp_path, edits).verdict == "fail"
+
+
 def test_exploring_only_at_the_start_of_an_episode_fails(tmp_path):
     edits = [("done = 0, False", "done, eps = 0, False, epsilon"), ("< epsilon", "< eps")]
     report = check(tmp_path, [*edits, ("s = s2", "s, eps = s2, 0")])

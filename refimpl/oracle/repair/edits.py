@@ -35,7 +35,7 @@ CURES = {
     "no-terminal-mask": r"^0 if |\(not ",
     "planner-ignores-terminated": r"^0 if |\(not ",
     "truncation-as-termination": r"^\w*term\w*$",
-    "last-action-never-explored": r"^\d+$",
+    "last-action-never-explored": r"^([1-9]\d*|len\(\w+\)|n\w*)$",
 }
 CURING = 4
 FIXED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assert, ast.Raise)

@@ -42,7 +42,8 @@ def vouches(report: Report, draft: Draft, original: Report) -> bool:
     """Whether the check of a draft judged all that was wrong, or that its edits may change."""
     if any(original.swept.get(entry) for entry, swept in report.swept.items() if not swept):
         return False  # it passes by leaving out a state that the original worked out
-    if original.fault == "last-visit-kept" and "every" in f"{report.algorithm} {report.variants}":
+    firsts = re.search("first.visit", f"{report.algorithm} {report.variants}")
+    if original.fault == "last-visit-kept" and not firsts:
         return False  # it passes by switching the test for a first visit off
     judged = {finding.subject for finding in report.findings if not finding.partial}
     due = {finding.subject for finding in original.findings if not finding.partial}

@@ -184,9 +184,11 @@ def _neglected(run: Run, exploring: Sequence[Pick]) -> Acting | None:
     drawn = {_action(run, pick.t) for pick in exploring}
     choices = (pick.choice for pick in exploring if pick.choice)
     sites = Counter(choice.site if choice.draw is None else choice.draw for choice in choices)
+    untied = [p for p in exploring if len(p.spurned) + 1 == len(run.start[0])]
+    among_all = sum(p.greedy for p in untied) > max(STRAYS, STRAYING * len(untied))
     for pick in exploring:
         s = run.transitions[pick.t].state
-        for a in run.taken[s].intersection(pick.spurned):
+        for a in run.taken[s] if among_all else run.taken[s].intersection(pick.spurned):
             due[actions[s, a]] -= log(1 - 1 / len(run.start[s]))
             example[actions[s, a]] = s, a
     for action, surprise in due.items():
