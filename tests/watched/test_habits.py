@@ -187,6 +187,12 @@ for _ in range(10**6):
     assert (report.verdict, report.fault) == ("conditional", "truncation-as-termination"), report
 
 
+def test_a_count_of_steps_is_not_taken_for_n():
+    edits = [("n, alpha", "k, alpha"), ("- n", "- k"), ("+ n", "+ k"), ("**n", "**k")]
+    edits += [("gamma**k * r for k, r", "gamma**i * r for i, r"), ("t += 1", "steps = t = t + 1")]
+    assert watched("n_step", *edits).passed
+
+
 def test_returns_that_are_one_step_longer_than_n_says_fail():
     edits = [("t - n", "t - (n + 1)"), ("tau + n", "tau + n + 1"), ("**n", "**(n + 1)")]
     report = watched("n_step", *edits)

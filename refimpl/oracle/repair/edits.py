@@ -75,10 +75,8 @@ def neighbours(trace: Trace, start: Visit, acts: bool, fault: str | None) -> Ite
     def away(statement: ast.stmt) -> float:
         rare = statement in trace.unlooped or statement not in visits
         links = min(STEP * near[statement], FARTHEST) if statement in near else UNRELATED
-        signed = start.signed and start.statement in (
-            statement,
-            codes[statement].parents[statement],
-        )
+        holder = codes[statement].parents[statement]
+        signed = start.signed and start.statement in (statement, holder)
         return links + RARE * rare + ASIDE * (statement in draws) - SIGNED * signed
 
     free = sorted((statement for statement in codes if statement not in trace.fixed), key=away)

@@ -1,6 +1,6 @@
 """Says in words how α went, and judges which steps were learned from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from math import isclose, log
 from statistics import linear_regression, median
@@ -59,11 +59,15 @@ def averaging(outcome: Outcome) -> Iterator[Finding]:
 def horizon(outcome: Outcome) -> Iterator[Finding]:
     """Its returns may be right for an n that is one more or less than its own variable says."""
     theory, run = outcome.theory, outcome.theory.run
-    near = next(filter(None, map(run.settings, range(len(run.times)))), {})
-    named = {name: x for name, x in near.items() if setting_named(name) == "n" and " " not in name}
-    if theory.spec.has(Trait.N_STEP) and theory.n not in named.values():
-        for name in (name for name, x in named.items() if abs(x - theory.n) == 1):
-            said = f"`{name}` is {named[name]:g}, but each return adds up {theory.n} rewards."
+    if not theory.spec.has(Trait.N_STEP):
+        return
+    met = {pair for t in range(len(run.times)) for pair in run.settings(t).items()}
+    named = [(name, x) for name, x in met if setting_named(name) == "n"]
+    changes = Counter(name for name, _ in named)  # a count of steps may be named like n
+    fixed = {name: x for name, x in named if changes[name] == 1}
+    for name, x in sorted(fixed.items()) if theory.n not in fixed.values() else ():
+        if abs(x - theory.n) == 1 and " " not in name:
+            said = f"`{name}` is {x:g}, but each return adds up {theory.n} rewards."
             yield Finding("values", "fail", said)
 
 
