@@ -20,10 +20,10 @@ SETTINGS = Settings("q-learning", time_limit=3, memory_limit=MEMORY_LIMIT)
 SAMPLE = ["right-meddler", "right-loop", "sign", "segfault", "hog", "syntax-error"]
 
 
-def test_each_kind_gets_its_own_result_with_1_job_2_jobs_and_dask(tmp_path):
+def test_each_kind_gets_its_own_result(tmp_path):
     """The study `class_batch` adds the kind that spins, which takes longer to prove."""
     with chdir(tmp_path):
-        due = hand_in(tmp_path, [*SAMPLE, *(k for k in KINDS if k not in [*SAMPLE, "spins"])])
+        due = hand_in(tmp_path, [kind for kind in KINDS if kind != "spins"])
         seen = []
         results = check_many(due, SETTINGS, jobs=2, watch=seen.append)
         assert {row.candidate: row[1:3] for row in map(row_of, results)} == due
@@ -32,14 +32,19 @@ def test_each_kind_gets_its_own_result_with_1_job_2_jobs_and_dask(tmp_path):
         assert left_behind(tmp_path) == []
         assert not list(tmp_path.glob("__pycache__"))
 
-        sample = list(due)[: len(SAMPLE)]
-        assert check_many(sample, SETTINGS, jobs=1) == results[: len(SAMPLE)]
+
+@pytest.mark.slow
+def test_results_are_the_same_with_1_job_2_jobs_and_dask(tmp_path):
+    with chdir(tmp_path):
+        sample = list(hand_in(tmp_path, SAMPLE))
+        results = check_many(sample, SETTINGS, jobs=2)
+        assert check_many(sample, SETTINGS, jobs=1) == results
 
     pytest.importorskip("distributed")
     from tests.studies.class_batch import on_dask
 
     with on_dask() as cluster, chdir(tmp_path):
-        assert check_many(sample, SETTINGS) == results[: len(SAMPLE)]
+        assert check_many(sample, SETTINGS) == results
         assert cluster.scheduler.n_tasks >= len(SAMPLE)
 
 

@@ -11,7 +11,7 @@ from refimpl.files import write_model
 from refimpl.step_sizes import harmonic
 
 # Each learner on the cheapest problem, and a share of the rest. `refimpl verify` runs them all.
-QUICK = [row for k, row in enumerate(suite()) if row.problem == "corridor" or k % 10 == 0]
+QUICK = [row for k, row in enumerate(suite()) if row.problem == "corridor" or k % 20 == 0]
 
 
 @pytest.mark.parametrize(

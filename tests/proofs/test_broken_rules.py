@@ -304,6 +304,7 @@ COSTLY = {
     "SarsaLambda's replacing trace keeps some of the old one",
     "WatkinsQLambda's replacing trace keeps some of the old one",
     "Watkins's traces are never cut",
+    "Watkins's traces are always cut",
     "NStepSarsa's window one too short",
     "NStepSarsa's window one too long",
 }

@@ -3,11 +3,12 @@ import pytest
 from tests.trials.judging import all_mutants, judge
 
 # One of each shape, chosen for being short. The study in tests/studies/ mutates everything.
-SAMPLE = ["td0_scheduled", "TDLambda", "lambda_recursive", "evaluation_linear"]
+SAMPLE = ["td0_scheduled", "evaluation_linear"]
+COSTLY = ["TDLambda", "lambda_recursive", "sarsa_rows"]
 
 
 @pytest.mark.parametrize(
-    "definition", [*SAMPLE, pytest.param("sarsa_rows", marks=pytest.mark.slow)]
+    "definition", [*SAMPLE, *(pytest.param(name, marks=pytest.mark.slow) for name in COSTLY)]
 )
 def test_mutants_are_caught_exactly_when_they_change_behaviour(definition):
     chosen = [pair for pair in all_mutants() if pair[1].definition == definition][::5]
