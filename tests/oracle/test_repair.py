@@ -12,6 +12,7 @@ import refimpl
 
 pytestmark = pytest.mark.usefixtures("patching")
 
+LAKE = (Path(__file__).parents[2] / "docs/examples/frozen_lake.py").read_text()
 UPDATE = """\
 def update(table, state, action, reward, next_state, terminated, alpha, gamma):
     future = 0.0 if terminated else max(table[next_state])
@@ -428,6 +429,21 @@ train(200)
     patch = cli("check", "td-lambda", "mine.py", "--json").json["patch"]
     added = [line for line in (patch or "").splitlines() if line.startswith("+ ")]
     assert all(line.lstrip("+ ").startswith("trace") for line in added)
+
+
+def test_a_slip_that_hides_the_algorithm_is_patched_with_none_named(cli):
+    right = "(target - Q[state, action])"
+    Path("mine.py").write_text(slipped(LAKE, right, right[1:-1]))
+    report = cli("check", "mine.py", "--json").json
+    assert report["algorithm"] == "q-learning"
+    assert f"+        Q[state, action] += alpha * {right}" in report["patch"]
+
+
+@pytest.mark.slow
+def test_an_edit_that_forgets_the_table_gives_no_line(cli):
+    Path("mine.py").write_text(LAKE)
+    line = cli("check", "sarsa", "mine.py", "--json").json["location"]["line"]
+    assert "target" in LAKE.splitlines()[line - 1]
 
 
 @pytest.mark.slow

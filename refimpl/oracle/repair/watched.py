@@ -148,6 +148,8 @@ class Screen:
                 return None
             if now.is_wrong:  # other steps alone may change the share
                 own, least = self.own(steps) or now, NEARLY if self.tape.strayed else 1 - NEARLY
+                if _trains_less(now, own):
+                    return None
                 if now.share < own.share / 2:
                     return max(least, now.share / own.share)
                 return 0.5 if self.tape.strayed and now.lapse > own.lapse else None

@@ -78,10 +78,10 @@ class Search:
             if loose:  # a next action that is drawn unseen is Sarsa's, unless another was meant
                 meant = [o for o in found if o.theory.spec is (wanted or ALGORITHMS["sarsa"])]
                 suspects = meant + suspects
-            for start in (tied for each in suspects for tied in self._tied(each)):
-                if _is_clean(faulty := self._blame(start, loose)):
-                    self.budget += BUDGET  # for the plays that word the report
-                    return faulty, self.play(replace(faulty.theory, faults=()))
+            tries = (self._blame(tied, loose) for each in suspects for tied in self._tied(each))
+            if faulty := _simplest(filter(_is_clean, tries), wanted):
+                self.budget += BUDGET  # for the plays that word the report
+                return faulty, self.play(replace(faulty.theory, faults=()))
         self.budget += BUDGET
         fitting = [start for start in likeliest if start.convicts] or list(self._by_returns(found))
         # An off-policy method may have policies that no theory has. Only a long fit rules that out.
@@ -326,6 +326,21 @@ def _faults(spec: Spec, loose: bool, grave: bool) -> Iterator[Form]:
             usable = (form.rewrite or form.mixin) and "loop" in (form.shapes or {"loop"})
             if spec.name in form.where and usable and form.loose <= loose:
                 yield form
+
+
+def _simplest(explanations: Iterable[Outcome], wanted: Spec | None) -> Outcome | None:
+    """A second mistake may only be what makes one algorithm act as another, which needs none."""
+
+    def mistakes(outcome: Outcome) -> int:
+        grave = (fault for fault in FAULTS.values() if not fault.assumption)
+        return sum(form in outcome.theory.faults for fault in grave for form in fault.forms)
+
+    found = []
+    for outcome in explanations:
+        found.append(outcome)
+        if mistakes(outcome) < 2 or outcome.theory.spec is wanted:
+            break
+    return min(found, key=mistakes, default=None)
 
 
 def _is_clean(outcome: Outcome) -> bool:
