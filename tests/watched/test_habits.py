@@ -187,6 +187,15 @@ for _ in range(10**6):
     assert (report.verdict, report.fault) == ("conditional", "truncation-as-termination"), report
 
 
+@pytest.mark.parametrize("title", ["Q-learning", "Sarsa"])
+def test_a_comment_names_the_algorithm_only_where_the_updates_cannot(tmp_path, title):
+    comment = ("import random", f"import random  # {title}")
+    report = check(tmp_path, [comment, ("gamma * max(Q[s2]) - Q[s][a]", "gamma * s2 + a")])
+    assert (report.verdict, report.algorithm) == ("fail", title.lower()), report
+    report = check(tmp_path, [comment])
+    assert (report.verdict, report.algorithm) == ("pass", "q-learning"), report
+
+
 def test_a_count_of_steps_is_not_taken_for_n():
     edits = [("n, alpha", "k, alpha"), ("- n", "- k"), ("+ n", "+ k"), ("**n", "**k")]
     edits += [("gamma**k * r for k, r", "gamma**i * r for i, r"), ("t += 1", "steps = t = t + 1")]

@@ -14,6 +14,7 @@ from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict
 from refimpl.oracle.watched import acting
 from refimpl.oracle.watched.limits import overruns, unmet_limits
+from refimpl.oracle.watched.naming import spoken_of
 from refimpl.oracle.watched.overall import is_good, overall
 from refimpl.oracle.watched.verdicts import (
     ENOUGH,
@@ -85,6 +86,7 @@ class _Watch:
     ) -> None:
         self.source, self.subject = source, read_source(within) if within else source
         self.wanted, self.assumed, self.thorough, self.within = wanted, assumed, thorough, within
+        self.hint = spoken_of(self.subject)
         parts = (node for statement in source.statements for node in ast.walk(statement.node))
         plan = Plan(seed, focus=within or (source.path if any(map(learns, parts)) else None))
         seen = observe(source, plan)
@@ -161,7 +163,7 @@ class _Watch:
 
     def _judge(self, seen: Observation, blames: bool = True) -> list[Judged]:
         within = self.within or _own(self.source, seen)
-        return judge(seen, self.wanted, self.assumed, blames, within)
+        return judge(seen, self.wanted, self.assumed, blames, within, self.hint)
 
     def _take(self, seen: Observation, judged: list[Judged]) -> None:
         self.seen, self.judged = seen, judged

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from refimpl.algorithms import ALGORITHMS
+from refimpl.algorithms import ALGORITHMS, Spec
 from refimpl.experience import episodes
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.faults import FAULTS
@@ -14,6 +14,16 @@ from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged
 from refimpl.runner.source import Source
 from refimpl.runner.watch import Observation
 from refimpl.runner.watch.rewrite import learns
+
+WIDTH = 120  # of a line; a longer one is data, and slow to search
+
+
+def spoken_of(source: Source) -> Spec | None:
+    """The algorithm that agrees with every line that names one, if there is such."""
+    lines = (line[:WIDTH] for text in source.cells.values() for line in text.splitlines())
+    named = [names for names in map(claimed, lines) if names and names[0] in ALGORITHMS]
+    agreed = (first for first, *_ in named if all(first in names for names in named))
+    return ALGORITHMS.get(next(agreed, ""))
 
 
 def held_to_its_name(report: Report, judged: list[Judged], source: Source) -> Report:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from math import isclose
+from math import inf, isclose
 from typing import Any
 
 from refimpl.algorithms import ALGORITHMS, Spec, Trait
@@ -97,6 +97,14 @@ class Search:
             fitting[0],
         )
         return start, start
+
+    def leaning(self, found: tuple[Outcome, Outcome], hint: Spec) -> tuple[Outcome, Outcome]:
+        """Wrong code is often as near to one algorithm as to another. Then the hint decides."""
+        if found[0].theory.spec is hint or not (mistakes := _mistakes(found[0])):
+            return found
+        other = self.best(hint) or found
+        alike = other[0].theory.spec is hint and 0 < _mistakes(other[0]) <= mistakes
+        return other if alike else found
 
     def _by_returns(self, found: list[Outcome]) -> Iterator[Outcome]:
         """Wrong returns at every visit explain nothing, but they match the writes."""
@@ -330,17 +338,18 @@ def _faults(spec: Spec, loose: bool, grave: bool) -> Iterator[Form]:
 
 def _simplest(explanations: Iterable[Outcome], wanted: Spec | None) -> Outcome | None:
     """A second mistake may only be what makes one algorithm act as another, which needs none."""
-
-    def mistakes(outcome: Outcome) -> int:
-        grave = (fault for fault in FAULTS.values() if not fault.assumption)
-        return sum(form in outcome.theory.faults for fault in grave for form in fault.forms)
-
     found = []
     for outcome in explanations:
         found.append(outcome)
-        if mistakes(outcome) < 2 or outcome.theory.spec is wanted:
+        if _mistakes(outcome) < 2 or outcome.theory.spec is wanted:
             break
-    return min(found, key=mistakes, default=None)
+    return min(found, key=_mistakes, default=None)
+
+
+def _mistakes(outcome: Outcome) -> float:
+    """How many grave faults explain it."""
+    grave = (form for fault in FAULTS.values() if not fault.assumption for form in fault.forms)
+    return inf if outcome.slips else sum(form in outcome.theory.faults for form in grave)
 
 
 def _is_clean(outcome: Outcome) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from math import isnan
 from pathlib import Path
 
-from refimpl.algorithms import ALGORITHMS, Trait, having
+from refimpl.algorithms import ALGORITHMS, Spec, Trait, having
 from refimpl.experience import episodes
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.case import Case
@@ -63,8 +63,12 @@ def judge(
     assumed: frozenset[str],
     blames: bool = True,
     within: Path | None = None,
+    hint: Spec | None = None,
 ) -> list[Judged]:
-    """Each distinct run of training. Unless it `blames`, a wrong run is not explained."""
+    """Each distinct run of training. Unless it `blames`, a wrong run is not explained.
+
+    A wrong run is taken for the algorithm of the `hint`, if that is no further from it.
+    """
     if not seen.steps:
         return []
     story, judged, tries = story_of(seen.steps), dict[object, Judged](), Counter[object]()
@@ -84,9 +88,8 @@ def judge(
             continue
         tries[method] += 1
         learns = stretch.gradual or stretch.recorded or stretch.table.learned
-        found = _judged(
-            stretch, story, seen, wanted, assumed, blames and (learns or stretch.table.holds_values)
-        )
+        blamed = blames and (learns or stretch.table.holds_values)
+        found = _judged(stretch, story, seen, wanted, assumed, blamed, hint)
         told = found and found.explained and not found.scant
         if found and (learns or told or stretch.table.shares_rows):
             judged[kind] = found
@@ -153,6 +156,7 @@ def _judged(
     wanted: str | None,
     assumed: frozenset[str],
     blames: bool,
+    hint: Spec | None,
 ) -> Judged | None:
     place, name = seen.sites[max(stretch.sites)], stretch.table.name
     blank = Report("inconclusive", wanted or "unknown", "", "watched")
@@ -201,7 +205,7 @@ def _judged(
             if stretch.table.holds_values and stretch.gradual
             else None
         )
-    outcome, plain = found
+    outcome, plain = search.leaning(found, hint) if hint and not meant else found
     sums = outcome.theory.spec.has(Trait.MONTE_CARLO)  # whose first values are those of a mean
     if outcome.slips and not stretch.table.holds_values and (sums or not outcome.right):
         return None
