@@ -86,7 +86,7 @@ class _Watch:
     ) -> None:
         self.source, self.subject = source, read_source(within) if within else source
         self.wanted, self.assumed, self.thorough, self.within = wanted, assumed, thorough, within
-        self.hint = spoken_of(self.subject)
+        self.hint = None if wanted else spoken_of(self.subject)
         parts = (node for statement in source.statements for node in ast.walk(statement.node))
         plan = Plan(seed, focus=within or (source.path if any(map(learns, parts)) else None))
         seen = observe(source, plan)

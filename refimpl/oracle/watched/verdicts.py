@@ -2,24 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import isnan
 from pathlib import Path
 
 from refimpl.algorithms import ALGORITHMS, Spec, Trait, having
 from refimpl.experience import episodes
 from refimpl.oracle.algorithms.claims import claimed
-from refimpl.oracle.case import Case
 from refimpl.oracle.faults import FAULTS, Fault
-from refimpl.oracle.reference.arithmetic import Worked, shown
-from refimpl.oracle.report.report import Counterexample, Finding, Mistake, Report, Verdict, worst
+from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict, worst
 from refimpl.oracle.watched import acting, schedules
 from refimpl.oracle.watched.episodes import Story, story_of
+from refimpl.oracle.watched.examples import example_of
 from refimpl.oracle.watched.linear import LINEAR, UNREAD, has_features, judge_linear
 from refimpl.oracle.watched.readings import readings
-from refimpl.oracle.watched.replay import Outcome, Replay, Slip
-from refimpl.oracle.watched.runs import DOUBLE, DYNA, UNKNOWN, Run
+from refimpl.oracle.watched.replay import Outcome
+from refimpl.oracle.watched.runs import DOUBLE, DYNA, UNKNOWN
 from refimpl.oracle.watched.search import Search
 from refimpl.oracle.watched.stretches import Stretch, stretches
 from refimpl.runner.isolation import time_spent
@@ -315,51 +312,13 @@ def _faulty(
         verdict=verdict,
         findings=(Finding("values", verdict, detail),),
         mistakes=tuple(mistakes),
-        counterexample=_example(plain, slip, story),
+        counterexample=example_of(plain, slip, story),
         location=place,
     )
 
 
 def _named(place: Place) -> str:
     return f"{place.path.name}, {place}"
-
-
-def _example(outcome: Outcome, slip: Slip, story: Story) -> Counterexample:
-    theory, run = outcome.theory, outcome.theory.run
-    time, step, entry = run.times[slip.t], run.transitions[slip.t], run.entry(*slip.entry)
-    seen, episode = story.steps[time], story.episode[time]
-    words = [f"state {_value(story.states[time])}", f"action {_value(seen.action)}"]
-    words += [f"reward {shown(seen.reward)}", f"next state {_value(seen.next_state)}"]
-    words += [flag for flag in ("terminated", "truncated") if getattr(step, flag)]
-    first = story.episode.index(episode)
-    count = f"episode {episode - story.episode[run.times[0]] + 1}, step {time - first + 1}"
-    lines = [
-        f"{'planning after ' * (slip.t in run.recalls)}{count}:",
-        "  " + ", ".join(w for w in words if not w.endswith(" ?")),
-    ]
-    if run.has_actions and not step.terminated and not isnan(run.start[step.next_state][0]):
-        lines.append(f"  the next state's values: {', '.join(map(shown, _row_at(run, slip.t)))}")
-    with suppress(TypeError):  # a fault whose arithmetic cannot be written out
-        worked = Replay(theory, Worked).play(1).slips[0].expected
-        if isinstance(worked, Worked) and not isnan(worked.value):
-            lines.append(worked.equation(entry))
-    settings = {"gamma": theory.gamma, "lam": theory.lam, "n": theory.n}
-    settings = {k: v for k, v in settings.items() if k == "gamma" or k in theory.spec.settings}
-    example = Counterexample(Case(theory.spec.name), settings, "", entry, arithmetic=tuple(lines))
-    if isnan(expected := float(slip.expected)):
-        return replace(example, problem="No entry changed after this step.")
-    return replace(example, expected=expected, received=slip.received)
-
-
-def _row_at(run: Run, t: int) -> list[float]:
-    s = run.transitions[t].next_state
-    changed = {c.a: c.new for changes in run.changes[:t] for c in changes if c.s == s}
-    return [changed.get(a, value) for a, value in enumerate(run.start[s])]
-
-
-def _value(key: tuple[object, ...] | None) -> str:
-    parts = [shown(part) if isinstance(part, float) else repr(part) for part in key or ()]
-    return f"({', '.join(parts)})" if len(parts) > 1 else "".join(parts) or "?"
 
 
 def _supported(
