@@ -36,8 +36,9 @@ def test_each_kind_gets_its_own_result(tmp_path):
 @pytest.mark.slow
 def test_results_are_the_same_with_1_job_2_jobs_and_dask(tmp_path):
     with chdir(tmp_path):
-        sample = list(hand_in(tmp_path, SAMPLE))
-        results = check_many(sample, SETTINGS, jobs=2)
+        due = hand_in(tmp_path, [*SAMPLE, *(k for k in KINDS if k not in [*SAMPLE, "spins"])])
+        sample = list(due)[: len(SAMPLE)]
+        results = check_many(due, SETTINGS, jobs=2)[: len(SAMPLE)]
         assert check_many(sample, SETTINGS, jobs=1) == results
 
     pytest.importorskip("distributed")

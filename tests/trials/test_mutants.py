@@ -2,7 +2,7 @@ import pytest
 
 from tests.trials.judging import all_mutants, judge
 
-# One of each shape, chosen for being short. The study in tests/studies/ mutates everything.
+# Chosen for being short. The study in tests/studies/ mutates everything.
 SAMPLE = ["td0_scheduled", "evaluation_linear"]
 COSTLY = ["TDLambda", "lambda_recursive", "sarsa_rows"]
 
