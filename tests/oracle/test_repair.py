@@ -440,6 +440,15 @@ def test_a_slip_that_hides_the_algorithm_is_patched_with_none_named(cli):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("slip", [("gamma * ", ""), (".max()", ".min()")])
+def test_the_values_at_the_line_are_those_of_the_first_wrong_update(cli, slip):
+    Path("mine.py").write_text(slipped(LAKE, *slip))
+    report = cli("check", "q-learning", "mine.py", "--no-patch", "--json").json
+    values, worked = report["excerpt"]["values"], report["counterexample"]["arithmetic"][-1]
+    assert not values or f"= {values['Q[state, action]']} +" in worked
+
+
+@pytest.mark.slow
 def test_an_edit_that_forgets_the_table_gives_no_line(cli):
     Path("mine.py").write_text(LAKE)
     line = cli("check", "sarsa", "mine.py", "--json").json["location"]["line"]
