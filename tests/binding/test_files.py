@@ -299,3 +299,59 @@ class TDZero(Walker):
             self.V[s] += alpha * (r + {weight} * self.V[s2] - self.V[s])
 """)
     assert cli("check", tmp_path / "agent.py", "--no-patch").status == status
+
+
+KEEPS_TRACES = """
+import numpy as np
+class SarsaAgent:
+    def __init__(self, env, alpha, gamma, lam):
+        shape = env.observation_space.n, env.action_space.n
+        self.Q, self.E = np.zeros(shape), np.zeros(shape)
+        self.alpha, self.gamma, self.lam = alpha, gamma, lam
+    def update(self, state, action, reward, terminated, next_state, next_action):
+        later = 0 if terminated else self.gamma * self.Q[next_state, next_action]
+        self.E[state, action] += 1
+        self.Q += self.alpha * (reward + later - self.Q[state, action]) * self.E
+        self.E *= self.gamma * self.lam
+"""
+CLEARS_TRACES = """
+import gymnasium as gym
+from agent import SarsaAgent
+agent = SarsaAgent(env := gym.make("FrozenLake-v1"), 0.1, 0.9, 0.8)
+for _ in range(999):
+    agent.E *= {kept}
+    s, a, done = env.reset()[0], env.action_space.sample(), False
+    while not done:
+        s2, r, ended, cut, _ = env.step(a)
+        agent.update(s, a, r, ended, s2, a2 := env.action_space.sample())
+        s, a, done = s2, a2, ended or cut
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kept", "verdict"), [(0, "pass"), (1, "fail")])
+def test_an_agent_may_leave_its_traces_to_its_script(cli, tmp_path, kept, verdict):
+    (path := tmp_path / "agent.py").write_text(KEEPS_TRACES)
+    (tmp_path / "main.py").write_text(CLEARS_TRACES.format(kept=kept))
+    assert cli("check", str(path), "--json", "--no-patch").json["verdict"] == verdict
+
+
+TWO_ACTIONS = """
+import random
+class Player:
+    def __init__(self):
+        self.q, self.alpha, self.gamma = {}, 0.1, 0.9
+    def action(self, state):
+        return random.randrange(2)
+    def learn(self, state, action, reward, next_state, terminated):
+        best = 0 if terminated else max(self.q.get((str(next_state), a), 0) for a in (0, 1))
+        old = self.q.get((str(state), action), 0)
+        self.q[str(state), action] = old + self.alpha * (reward + self.gamma * best - old)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("best", "right"), [("max", True), ("min", False)])
+def test_an_agent_may_have_its_own_actions_and_words_for_keys(cli, tmp_path, best, right):
+    (path := tmp_path / "player.py").write_text(TWO_ACTIONS.replace("max", best))
+    assert cli("check", "q-learning", str(path), "--no-patch").status == (0 if right else 1)

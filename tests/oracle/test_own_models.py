@@ -523,6 +523,17 @@ def test_too_few_sweeps_are_conditional(tmp_path):
     assert check_planners(source, assume="caps-not-reached").passed
 
 
+@pytest.mark.parametrize(("sweeps", "verdict"), [(100, "conditional"), (2000, "pass")])
+def test_sweeps_that_change_little_may_still_be_too_few(tmp_path, sweeps, verdict):
+    """After 100 sweeps one more adds 0.6%, and 0.99¹⁰⁰ = 37% of each value is still missing."""
+    text = f"""
+gamma, V = 0.99, [0.0] * 4
+for sweep in range({sweeps}):
+    V = [1 + gamma * (V[s - 1] + V[(s + 1) % 4]) / 2 for s in range(4)]  # the Bellman equation
+"""
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
 def test_a_glimpse_of_its_first_sweeps_is_no_fault(tmp_path):
     text = INLINE.replace("discount=0.9", "laps, discount=0.9").replace("range(300)", "range(laps)")
     assert check_planners(source_of(tmp_path, text.replace("main()", "main(2)\nmain(300)"))).passed

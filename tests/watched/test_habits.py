@@ -36,6 +36,14 @@ HABITS = {
         (CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4; r = 1 if done else 0")
     ],
     "no reward": [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(-1 +")],
+    "a step that returns its state and action": [
+        ("return s2, reward,", "return s, a, s2, reward,"),
+        (CALL, "_, _, s2, r, done = step(s, a)"),
+    ],
+    "a large array": [
+        ("[[0.0, 0.0] for _ in range(5)]", "__import__('numpy').zeros((10**7, 2))"),
+    ],
+    "a broken display": [("s = s2", "s = s2; print(Q.shape)")],
     "one index for both": [
         ("[[0.0, 0.0] for _ in range(5)]", "[0.0] * 10"),
         ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),
@@ -88,6 +96,41 @@ def test_it_passes_and_its_twin_fails(tmp_path, habit):
 @pytest.mark.parametrize("entry", ["Q[s][1 - a]", "Q[s2][a]"])
 def test_an_update_that_lands_beside_its_entry_fails(tmp_path, entry):
     assert check(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
+
+
+@pytest.mark.parametrize(("when", "verdict"), [("True", "pass"), ("random.random() < 0.9", "fail")])
+def test_a_move_whose_target_is_never_worked_out_is_a_step_too(tmp_path, when, verdict):
+    edits = [
+        ("reward = float(s2 == 4)\n    return s2, reward, s2 == 4", "return s2"),
+        ("def step(s, a):", "def step(s, action):\n    a = action"),
+        (CALL, "s2 = step(s, a); done = s2 == 4"),
+        ("Q[s][a] += alpha * (r +", f"if done or {when}: Q[s][a] += alpha * (-1 +"),
+    ]
+    assert check(tmp_path, edits).verdict == verdict
+
+
+@pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
+def test_the_reward_may_be_a_call_within_the_target(tmp_path, best, verdict):
+    edits = [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(float(done) +")]
+    assert check(tmp_path, [*edits, ("max(Q", f"{best}(Q")]).verdict == verdict
+
+
+@pytest.mark.parametrize(("later", "verdict"), [("rate * G", "pass"), ("rate * rate * G", "fail")])
+def test_the_discount_may_be_known_only_to_a_helper(tmp_path, later, verdict):
+    helper = f"""def returns(paid, rate=0.8):
+    G = 0
+    return [G := r + {later} for r in paid[::-1]][::-1]
+
+def train(alpha=0.3, """
+    learn = """pairs.append((s, a)); paid.append(r)
+            for (x, b), G in zip(pairs, returns(paid)) if done else ():
+                Q[x][b] += alpha * (G - Q[x][b])"""
+    edits = [
+        ("def train(alpha=0.3, gamma=0.9, ", helper),
+        ("s, done = 0, False", "s, done, pairs, paid = 0, False, [], []"),
+        ("Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])", learn),
+    ]
+    assert check(tmp_path, edits).verdict == verdict
 
 
 def test_exploring_that_leaves_out_the_best_action_fails(tmp_path):

@@ -121,7 +121,7 @@ def numbered(table: Any, labels: Sequence[Hashable]) -> Any:
             array = np.asarray(table)
             return np.array([array[label] for label in labels])  # type: ignore[call-overload]
         return table
-    numbers = {label: state for state, label in enumerate(labels)}
+    numbers = {key: state for state, label in enumerate(labels) for key in (str(label), label)}
     rows: dict[Any, Any] = {}
     for key, value in table.items():
         if key in numbers:

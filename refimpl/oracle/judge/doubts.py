@@ -80,7 +80,7 @@ def misread(values: Diagnosis, returned: bool) -> str:
     `returned` says that the table is its whole result, and so was not guessed at.
     """
     if values.explanation is not None:
-        return ""
+        return never_learns(values.runs) if not returned and values.verdict == "pass" else ""
     advice = "If the binding is wrong, correct it with --bind."
     for run in (run for run in values.runs if run.problem and run.problem.kind != "hang"):
         assert run.problem is not None

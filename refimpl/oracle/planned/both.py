@@ -10,6 +10,7 @@ from refimpl.oracle.planned.trials import speaks
 from refimpl.oracle.report.report import Report, gravity
 from refimpl.oracle.watched import check_watched
 from refimpl.runner.source import Source
+from refimpl.runner.watch.rewrite import learns_itself
 
 DRAWS = r"(rand\w*|choices?|sample|uniform|step|train\w*)\("  # and not only a comment on learning
 LEARNING = rf"(?i){LEARNERS}|episodes|learning.?rate|alpha(?!=)"  # a plot takes `alpha=`
@@ -51,6 +52,8 @@ def check_running(
         return planned if planned.variants else learned
     if not planned.variants:
         return learned
+    if sweep and not within and sweep.path != source.path and learns_itself(source):
+        return learned  # a planner that it imports only gives it a yardstick
     if learned.location == sweep:  # a sweep that calls `step` looks like learning
         return planned
     report, other = sorted([planned, learned], key=lambda each: -gravity(each.verdict))

@@ -21,7 +21,9 @@ from refimpl.runner.planning.rewrite import POLICY
 from refimpl.runner.source import Source
 
 OPTIMAL, EVALUATION = "optimal-values", "policy-evaluation"
-PLANNING = "(?i)value.?iter|policy.?iter|iterative.?policy|dynamic.?prog|值迭代|策略迭代"
+PLANNING = (
+    "(?i)(val(ue)?|pol(icy)?).?iter|iterat(e|ive).?(policy|value)|dynamic.?prog|值迭代|策略迭代"
+)
 LEARNERS = r"(?i:q.?learn|sarsa|monte.?carlo|temporal.?diff|\btd|dyna.?q)"
 BACKUP = "An action is worth the sum, over all of its outcomes, of p × (r + γ V(s'))."
 GUIDE = "guides/check-a-planner/#wrong-backups"

@@ -44,6 +44,9 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
     coarse = SETTLED * max(1.0, abs(values).max()) + trials.slack
     exact = backup.exact(values, trials.swept) if backup and optimal else None
     allowed = min(coarse, 4 * change + 20 * trials.slack) if improves else coarse
+    if ending.ran_out and not improves and change > residual.max():
+        allowed *= 1 - residual.max() / change  # each sweep that it left out would add its share
+        allowed += trials.slack
     if at := trials.worst(residual, allowed):
         s, target = at[1], again if exact is None else exact
         unheeded = own and not trials.worst(abs(own.best(values) - values), allowed)

@@ -19,6 +19,7 @@ from refimpl.runner.watch.values import NUMBERS, parts
 
 NEAR = 2e-3  # three thirds written as 0.333 still make a whole
 TAIL = 0.03  # of a distribution that has no last outcome, which has to be cut off somewhere
+BESIDE_ENDS = 12  # states, all of which may lead to an end in a small problem
 ENDS, ENDLESS = "(?i)done|termin|bust", "(?i)poisson|factorial"
 FLOORED = "maximum-starts-at-zero"
 GRID = r"(?i)(?<!mesh)(?<!\.)grid|maze|wall|网格"
@@ -152,7 +153,8 @@ def _require_ends(trials: Trials, shape: Shape, leaks: Flags, source: Source) ->
     others = np.where(trials.swept, trials.huge[0], 3 * trials.huge[0])
     reads = trials.worst(abs(trials.on(others) - trials.huge_results[0]))
     flagged = any(re.search(ENDS, word) for word in trials.sweep.first.words)
-    if spills or reads or (trials.swept.all() and not flagged):
+    everywhere = leaks.sum() > max(BESIDE_ENDS, trials.swept.sum() / 2)
+    if spills or reads or ((trials.swept.all() or everywhere) and not flagged):
         s = corners[0] if spills else int(leaks.argmax())
         detail = f"In {trials.entry(s)} the next values weigh {shape.weights[s]:.4g}, not γ = "
         why = "A move off the grid should stay put." if spills else "No end was seen to explain it."

@@ -23,6 +23,9 @@ from refimpl.runner.source import FOLDERS_ABOVE, Source, read_source
 from refimpl.runner.statements import LOOPS, Statement
 
 MOST_DRIVERS = 3
+LISTED = (
+    r"(?: *\([^)]*|[^#\n]*)"  # the names that are imported before one, on a line or in brackets
+)
 UNLIKELY = r"(?i)test|eval|play|plot|vis|gui|demo|render"  # in the name of a script that trains
 
 
@@ -119,7 +122,7 @@ def _importing(source: Source) -> Iterator[Source]:
     for root in file.parents[1:FOLDERS_ABOVE]:
         package = re.escape(".".join(file.parent.relative_to(root).parts))
         whole = (
-            rf"(from|import) +{package}(\.{re.escape(file.name)}| +import\b[^#\n]*\b({names}))\b"
+            rf"(from|import) +{package}(\.{re.escape(file.name)}| +import\b{LISTED}\b({names}))\b"
         )
         added = rf"sys\.path.*\b{re.escape(file.parent.name)}\b(?s:.*)^{plain}"
         searches += [(root, pattern, f"{whole}|{added}") for pattern in ("*", "*/*")]

@@ -83,10 +83,15 @@ def check_source(
 
     reports = list(_each_judged(found, bound))
     if idle and may_watch(algorithm, options) and not (reports and all(map(is_sure, reports))):
-        if (seen := by_driver(source, found, algorithm, options)) is not None:
+        seen = by_driver(source, found, algorithm, options)
+        if seen is not None and is_decided(seen):
             return with_the_rest(seen, found, algorithm, options)
         reports = list(_each_judged(found, lambda x: or_staged(bound(x), x, algorithm, options)))
-    elif idle and may_watch(algorithm, options) and _needs_a_problem(found, reports):
+        if seen is not None and not any(map(is_decided, reports)):  # why its script did not do
+            if not saw_nothing(seen):
+                return seen
+            watched = seen if watched is None else with_what_stopped(watched, seen)
+    elif idle and may_watch(algorithm, options) and _needs_a_script(reports):
         seen = by_driver(source, found, algorithm, options)
         if seen is not None and seen.passed:
             return with_the_rest(seen, found, algorithm, options)
@@ -99,9 +104,11 @@ def check_source(
     return gravest(reports) if reports else watched
 
 
-def _needs_a_problem(found: list[Definition], reports: list[Report]) -> bool:
-    """Whether its loops are right under assumptions, which its script's problem may satisfy."""
-    return gravest(reports).verdict == "conditional" and any(each.plays for each in found)
+def _needs_a_script(reports: list[Report]) -> bool:
+    """Whether it needs only what its script may give: a kinder problem, or clean traces."""
+    report = gravest(reports)
+    leaves_traces = report.shape == "agent" and report.fault == "trace-not-reset"
+    return report.verdict == "conditional" or (leaves_traces and len(report.mistakes) == 1)
 
 
 def _each_judged(

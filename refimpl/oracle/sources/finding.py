@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from refimpl.errors import InputError
-from refimpl.oracle.algorithms import PLANNERS, RETURNS
+from refimpl.oracle.algorithms import NAMES, PLANNERS, RETURNS
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.binding.agents import LEARNS
 from refimpl.oracle.candidate.synonyms import role_of
@@ -55,6 +55,8 @@ class Definition:
         helpers = (name for name, node in self.reach.items() if _is_taught(node))
         words = (self.method, self.name, *helpers)
         names = suiting(next(filter(None, map(claimed, words)), []), roles)
+        titled = claimed(self.source.path.stem)[:1]  # `sarsa` may be short for the file's own kind
+        names += [x for x in titled if names and names[0] in x and x not in names and x in NAMES]
         return [] if self.plays and PLANNERS.issuperset(names) else names
 
     @property

@@ -1,6 +1,6 @@
 """Has a function or class watched on a problem of ours, where the probes cannot judge it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -94,4 +94,11 @@ def rehearse(
     asked = {p.name: offered[p.name] for p in parameters_of(adapter) if p.name in offered}
     with suppress(Stopped):  # its table is watched, so it need not be found afterwards
         if isinstance(made := adapter(**asked), Pupil):  # it chooses no actions
-            agents.play(world, EPISODES, lambda _: np.random.randint(n_actions), made.observe, True)
+            agents.play(world, EPISODES, _actor(made, n_actions), made.observe, True)
+
+
+def _actor(pupil: Pupil, n_actions: int) -> Callable[[int], Any]:
+    """An agent that is not told what actions there are must not be shown others than its own."""
+    told = {"env", "n_actions", "actions", "table"}.intersection(pupil.bound.taken())
+    own = [getattr(x, name) for x in pupil.agent for name in agents.choosers(type(x))]
+    return own[0] if own and not told else lambda _: np.random.randint(n_actions)

@@ -24,7 +24,8 @@ VALUES = {**SETTINGS, "least-epsilon": 0.1, "least-alpha": 0.1, "threshold": 1e-
 OTHERS = {
     r"env_?(id|name)": PROBLEM,
     r"\w*(episode|iter|epoch)\w*": 1000,
-    r"n_?(0|zero)": 100,
+    r"(num|total|max)_?steps": 3000,
+    r"n_?(0|o|zero)": 100,
     r"steps|\w*truncat\w*": 3,
     r"verbose|render|plot|show|debug": False,
 }

@@ -188,15 +188,17 @@ def or_staged(
 def by_driver(
     source: Source, found: list[Definition], algorithm: str | None, options: dict[str, Any]
 ) -> Report | None:
-    """The report on a module as some script runs it."""
+    """The report on a module as some script runs it, or else on the script that got furthest."""
     if not any(each.plays for each in found):  # what a time limit means is then for its caller
         options = {**options, "assume": assumptions_named(options.get("assume")) | {NO_TIME_LIMITS}}
+    doubts = []
     for driver in takewhile(lambda _: not _is_late(), drivers(source)):
         seen = by_watching(driver, algorithm, options, source, DRIVING)
         # Its caller's settings, such as no planning steps, may make it look like another algorithm.
         if _is_fair(seen, driver) and (algorithm or not is_another(seen)):
             return _as_run_by(seen, driver)
-    return None
+        doubts += [_as_run_by(seen, driver)] * (not is_decided(seen) and not _is_guess(driver))
+    return min(doubts, key=saw_nothing, default=None)
 
 
 def with_the_rest(
@@ -220,7 +222,8 @@ def with_the_rest(
         terms = {**lenient, "rehearse": unseen}
         if each.plans:  # its own model has settled what it must do about rare kinds of model
             terms["without"] = [group.name for group in GROUPS if group is not BASICS]
-        report = in_brief(each, partial(by_definition, each, algorithm, terms))
+        meant = algorithm or next((name for name in each.claims[1:] if name in ran), None)
+        report = in_brief(each, partial(by_definition, each, meant, terms))
         unused = (unseen or each.is_idle) and not (is_sure(report) or _is_late())
         if unused and (script := recasting(each.source, each)):
             seen = by_watching(script, algorithm, options, seconds=STAGING)

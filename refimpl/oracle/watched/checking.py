@@ -1,6 +1,5 @@
 """Watches a program, as often as it takes, and reports on it."""
 
-import ast
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -25,9 +24,9 @@ from refimpl.oracle.watched.verdicts import (
 )
 from refimpl.runner.source import Source, read_source
 from refimpl.runner.watch import Noise, Observation, Plan, observe
-from refimpl.runner.watch.rewrite import learns
+from refimpl.runner.watch.rewrite import learns_itself
 
-HARMLESS_IF_SPARSE = (None, "maximum-starts-at-zero")
+HARMLESS_IF_SPARSE = (None, "maximum-starts-at-zero", "last-visit-kept")
 OVERRUN = "It ignores `truncated`, so its episodes have no time limit."
 LONG_RUN = 8000  # steps, to reach what a short run did not
 NOISE = {
@@ -87,8 +86,7 @@ class _Watch:
         self.source, self.subject = source, read_source(within) if within else source
         self.wanted, self.assumed, self.thorough, self.within = wanted, assumed, thorough, within
         self.hint = None if wanted else spoken_of(self.subject)
-        parts = (node for statement in source.statements for node in ast.walk(statement.node))
-        plan = Plan(seed, focus=within or (source.path if any(map(learns, parts)) else None))
+        plan = Plan(seed, focus=within or (source.path if learns_itself(source) else None))
         seen = observe(source, plan)
         broke = seen.steps and seen.errors and not seen.halted
         if seen.loose_rewards and len(seen.steps) < ENOUGH and not broke:

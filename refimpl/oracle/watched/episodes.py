@@ -1,6 +1,6 @@
 """Joins observed steps into episodes, and works out the state that each step began in."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -60,16 +60,17 @@ def _holders(pairs: list[tuple[Step, Step]]) -> list[Hashable]:
     """For each part of a state, the variable that holds it when the next step begins."""
     found: list[Hashable] = []
     for k, part in enumerate(pairs[0][0].next_state or ()):
-        agree = Counter(
-            name
-            for earlier, step in pairs
-            for name, value in step.before.items()
-            if (earlier.next_state or ())[k : k + 1] == (value,)
-        )
-        if all((earlier.next_state or ())[k : k + 1] == (part,) for earlier, _ in pairs):
+        parts = [(earlier.next_state or ())[k : k + 1] for earlier, _ in pairs]
+        agree = defaultdict[Hashable, list[Key]](list)
+        for own, (_, step) in zip(parts, pairs, strict=True):
+            for name in (name for name, value in step.before.items() if own == (value,)):
+                agree[name].append(own)
+        name, hits = max(agree.items(), key=lambda each: len(each[1]), default=(None, []))
+        if set(parts) == {(part,)}:
             found.append(Fixed(part))
-        elif agree and agree.most_common(1)[0][1] >= 0.8 * len(pairs):
-            found.append(agree.most_common(1)[0][0])
+        # An agent that is stuck agrees with any variable that happens to hold its one state.
+        elif len(hits) >= 0.8 * len(pairs) and 2 * len(set(hits)) > len(set(parts)):
+            found.append(name)
         else:
             return []
     return found

@@ -141,7 +141,8 @@ class _Numbering:
             ]
             for t in range(len(times))
         ]
-        start = [[nan if c is None else self.values.get(c, 0.0) for c in row] for row in self.cells]
+        rest = stretch.table.rest
+        start = [[self.values.get(c, rest) if c else nan for c in row] for row in self.cells]
         run = Run(
             stretch.table, bool(index.axes), start, self.cells, tuple(transitions), changes, times
         )

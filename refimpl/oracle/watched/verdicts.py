@@ -122,6 +122,9 @@ def _without_special_cases(runs: list[Judged]) -> list[Judged]:
                 each.report.algorithm == run.report.algorithm and not _is_misnamed(each)
                 for each in twins
             )
+        if not run.outcome:  # in a run of short episodes, two tables are not seen to take turns
+            pairs = (each for each in twins if each.report.algorithm == DOUBLE)
+            return any(run.stretch.sites < each.stretch.sites for each in pairs)
         plain = not run.explained and run.report.algorithm in having(Trait.ONE_STEP)  # λ may be 0
         return plain and any(each.report.algorithm in having(Trait.TRACES) for each in twins)
 

@@ -25,6 +25,7 @@ PRICES = re.compile(r"R|r|(?i:rewards?(_?(table|mat\w*|map|grid))?|r_(table|mat\
 PLAIN_REWARD = _named(r"(next_|step_)?reward")
 REWARDS = _named(r"r|rs|(ep\w*_)?rew(ard)?s?(_?(list|hist\w*|buffer|seq\w*|traj\w*))?")
 PLAIN_STATES = ("state", "current_state", "cur_state", "s", "pos", "position")
+PLAIN_NEXT_STATES = ("next_state", "new_state", "s_next", "next_s", "s2")
 PLAIN_ACTIONS = ("action", "current_action", "a", "act")
 UNIFORM = _named(r"rand|random\w*|uniform|rand(int|range)")
 NORMAL = _named(r"\b(randn|(standard_)?normal(variate)?|gauss)\b")
@@ -32,6 +33,7 @@ DRAW = _named(r"choices?|rand(int|range|n|)|integers|sample|normal|random|unifor
 POLICY = _named(r"pi(_\w+)?|\w*(polic|prob)\w*")
 BEST = _named(r"(nan)?(arg|idx|a)?(max|min)")
 METHOD = _named(r".*(sarsa|q.?learn|expect|double|monte|policy|method|algo|mode$|type|first).*|ql?")
+SHOWING = _named(r"_?(render|print|display|visuali[sz]e)(_\w+)?")
 FLAG = _named(r"\w*(done|termin|finish|over|end|trunc)\w*")
 
 VALUES = _named(

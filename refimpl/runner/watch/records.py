@@ -127,7 +127,8 @@ class Table:
         learned: A statement moves its entries by a step size.
         after: The last time before it appeared at which another was stored in, unlogged or by
             the same statement.
-        final: Each entry as it was last.
+        final: Each entry as it was last. Of a large array, only the rows that changed.
+        rest: What the other entries hold, or NaN if they differ.
         settings: By the time of a write, the variables in sight that are named like a setting.
         numbers: All numbers in sight of one write, the nearest first.
         switches: The flags and functions that were passed to the functions that write it.
@@ -141,6 +142,7 @@ class Table:
     after: int = 0
     writes: list[Write] = field(default_factory=list)
     final: dict[Key, float] = field(default_factory=dict)
+    rest: float = 0.0
     settings: dict[int, dict[str, float]] = field(default_factory=dict)
     numbers: list[tuple[str, float]] = field(default_factory=list)
     switches: Key = ()

@@ -3,6 +3,7 @@
 import ast
 from typing import Any, NamedTuple
 
+from refimpl.runner.source import Source
 from refimpl.runner.statements import callees
 from refimpl.runner.watch import names
 
@@ -46,6 +47,10 @@ def learns(node: ast.AST) -> bool:
     return "alpha" in map(names.setting_named, words) and (names.is_values(table) or not aside)
 
 
+def learns_itself(source: Source) -> bool:
+    return any(learns(node) for each in source.statements for node in ast.walk(each.node))
+
+
 class Rewriter(ast.NodeTransformer):
     """Reports each loop, each store into a collection, and each call that may be a step."""
 
@@ -77,7 +82,8 @@ class Rewriter(ast.NodeTransformer):
         """The names in a `return` may say that its function is a step."""
         values = (part.value for part in ast.walk(node) if isinstance(part, ast.Return))
         for items in (value.elts for value in values if isinstance(value, ast.Tuple | ast.List)):
-            if any(map(names.PLAIN_REWARD.fullmatch, labels := tuple(map(_last_name, items)))):
+            reward = names.REWARD if node.name == "step" else names.PLAIN_REWARD
+            if any(map(reward.fullmatch, labels := tuple(map(_last_name, items)))):
                 self.returns[node.name] = labels
         return self.generic_visit(node)
 
@@ -141,11 +147,13 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        value = node.value
-        node.value = (
-            self.visit_Call(value, UNUSED) if isinstance(value, ast.Call) else self.visit(value)
-        )
-        return node
+        """An error in what only shows something does not end the training."""
+        if not isinstance(value := node.value, ast.Call):
+            node.value = self.visit(value)
+            return node
+        shows = names.SHOWING.fullmatch(_last_name(value.func)) and not self.catching
+        node.value = self.visit_Call(value, UNUSED)
+        return _guarded(node, "pass") if shows else node
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         target, value = node.targets[0], node.value
@@ -180,7 +188,8 @@ class Rewriter(ast.NodeTransformer):
         term = node.left.operand if isinstance(node.left, ast.UnaryOp) else node.left
         while isinstance(term, ast.Subscript):
             term = term.value
-        paid = isinstance(term, ast.Constant) or names.PAYMENT.fullmatch(_last_name(term))
+        called = isinstance(term, ast.Call) and _is_discounted(node.right)
+        paid = called or isinstance(term, ast.Constant) or names.PAYMENT.fullmatch(_last_name(term))
         tables = (x.value for x in ast.walk(node.right) if isinstance(x, ast.Subscript))
         looks = paid and any(names.is_values(_last_name(table)) for table in tables)
         self.generic_visit(node)
@@ -304,6 +313,13 @@ def _read_by(value: ast.expr) -> set[str]:
     return set(map(_text, parts)) - own - {x.arg for x in parts if isinstance(x, ast.arg)}
 
 
+def _is_discounted(node: ast.expr) -> bool:
+    match node:
+        case ast.BinOp(left, ast.Mult(), right):
+            return "gamma" in (names.setting_named(_last_name(x)) for x in (left, right))
+    return False
+
+
 def _is_normal(node: ast.expr) -> bool:
     return any(map(names.NORMAL.fullmatch, callees([node])))
 
@@ -342,9 +358,11 @@ def _excusable(statement: ast.stmt) -> ast.stmt:
     simple = isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.Assert)
     if not simple or isinstance(getattr(statement, "value", None), ast.Constant):
         return statement
-    (guard,) = _template(
-        f"try: 0\nexcept Exception:\n if not {WATCHER}.excused(): raise", statement
-    )
+    return _guarded(statement, f"if not {WATCHER}.excused(): raise")
+
+
+def _guarded(statement: ast.stmt, handler: str) -> ast.stmt:
+    (guard,) = _template(f"try: 0\nexcept Exception:\n {handler}", statement)
     guard.body = [statement]
     return guard  # type: ignore[no-any-return]
 

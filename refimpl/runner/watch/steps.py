@@ -122,6 +122,8 @@ class Steps:
             if rank > 1 and action and any(results) and any(map(names.ACTION.fullmatch, given)):
                 lap = self.loops.position()
                 alone = not self.moved or self.moved[0] != lap
+                if alone and self.moved and state == self.moved[-1] != self.moved[4]:
+                    self._pass_over(sys._getframe(1))
                 self.moved = lap, alone, before, action, state, choice, flat(result)
             return result
         if isinstance(items[paying][1], Reward):  # it was only remembered, as by a model
@@ -193,6 +195,8 @@ class Steps:
             return self._loose(value)
         self._join_move(step := self._begin(site, frame := sys._getframe(1)))
         step.next_state, step.named = moved and moved[-1], _named(frame)
+        if not moved and (ahead := _variable(frame, names.PLAIN_NEXT_STATES)):
+            step.given, step.action, step.next_state = step.named[0] or (), step.named[1], ahead
         return self._pay(step, value)
 
     def _join_move(self, step: Step) -> None:
@@ -201,6 +205,17 @@ class Steps:
         if moved and moved[0] == self.loops.position() and moved[1]:
             step.before, step.action, step.given, step.choice = moved[2:-1]
             self.choices.latest = None if tossed is step.choice else tossed  # Sarsa's next action
+
+    def _pass_over(self, frame: FrameType) -> None:
+        """A lap that moved on and worked out no target is a step too, and lacks its update."""
+        (loop, lap), alone, *move, result = self.moved
+        if alone and self.last[:2] == (loop, lap - 1) and self.last[3] is frame:
+            earlier, self.last = self.seen.steps[-1], (loop, lap, *self.last[2:])
+            if earlier.next_state == move[2]:
+                step = Step(earlier.caller, False, False, next_state=result)
+                step.before, step.action, step.given, step.choice = move
+                self.seen.steps.append(step)
+                self._pay(step, earlier.own_reward)
 
     def _loose(self, value: Any) -> Any:
         """A reward outside any step. After many, it is time to watch in the other way."""
@@ -297,12 +312,12 @@ def _variables(values: Any, prefix: str = "") -> dict[Hashable, Hashable]:
 
 
 def _named(frame: FrameType) -> tuple[Key | None, Key | None]:
+    return _variable(frame, names.PLAIN_STATES), _variable(frame, names.PLAIN_ACTIONS)
+
+
+def _variable(frame: FrameType, usual: Sequence[str]) -> Key | None:
     near = {**attributes(frame.f_locals.get("self")), **frame.f_locals}
-    state, action = (
-        next((flat(near[name]) for name in usual if name in near), None)
-        for usual in (names.PLAIN_STATES, names.PLAIN_ACTIONS)
-    )
-    return state, action
+    return next((flat(near[name]) for name in usual if name in near), None)
 
 
 def _is_small(value: Any) -> bool:
@@ -356,6 +371,11 @@ def _is_flag(name: str, value: Any) -> bool:
 
 def _read_outcome(step: Step, items: list[tuple[str, Any]]) -> None:
     """The flags and the next state, from what a step returned besides the reward."""
+    for k, (name, value) in enumerate(items[:2]):  # a step that chooses may return (s, a, s') too
+        if name in names.PLAIN_ACTIONS and any(names.STATE.fullmatch(x) for x, _ in items[k + 1 :]):
+            step.action, step.given = flat(value), flat(items[0][1]) if k else step.given
+            items = items[k + 1 :]
+            break
     flags = [bool(value) for name, value in items if _is_flag(name, value)]
     rest = [value for name, value in items if not _is_flag(name, value)]
     if rest and not flags:  # a state may say so itself

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from refimpl.runner.errors import is_users
 from refimpl.runner.source import locate
 from refimpl.runner.watch.names import FLAG, METHOD, setting_named
 from refimpl.runner.watch.records import Key, Observation, Table, Write
@@ -31,6 +32,7 @@ INTEGERS = (int, np.integer)
 MOST_TABLES = 12  # from one statement: beyond that they are scratch space, or repeated runs
 MOST_ROWS = 2000  # that are each an attribute of one state's object
 WIDEST_ROW = 32
+LARGE = 20_000  # entries of an array, most of which a short run never meets
 TRIAL = 60  # writes, after which a table that only counts is left alone
 
 
@@ -117,7 +119,8 @@ class Tables:
                 self.retired.add(id(table))
                 root = self.objects[id(table)]
                 rows = [row for _, row in parts(root) if isinstance(row, list | dict | np.ndarray)]
-                table.final, table.shares_rows = cells(root), len(set(map(id, rows))) < len(rows)
+                table.shares_rows = len(set(map(id, rows))) < len(rows)
+                table.final, table.rest = _contents(root, table.writes)
 
     def _table(self, site: int, root: Any) -> tuple[Table, Key] | None:
         """The table that `root` is, or is a row of, with the index of that row."""
@@ -209,6 +212,20 @@ class Pen:
         return old if isinstance(old, NUMBERS) else copy(old), False
 
 
+def _contents(root: Any, writes: list[Write]) -> tuple[dict[Key, float], float]:
+    """The entries to keep, and the one number that all others hold."""
+    if not (isinstance(root, np.ndarray) and root.size > LARGE and root.dtype.kind in "fiu"):
+        return cells(root), 0.0
+    array, kept = np.asarray(root), dict[Key, float]()
+    others = np.ones(array.shape[:-1], bool)
+    rows: Any = {write.cell[: array.ndim - 1] for write in writes}
+    for row in rows:
+        kept |= cells(array[row], row)
+        others[row] = False
+    usual = float(array.flat[others.argmax() * array.shape[-1]])
+    return kept, usual if (array == usual).all(where=others[..., None]) else np.nan
+
+
 def _is_position(key: Any) -> bool:
     if type(key) is tuple:
         return all(map(_is_position, key))
@@ -277,6 +294,16 @@ def _titles(frame: FrameType) -> list[str]:
     ]
 
 
+def _in_helpers(frame: FrameType) -> Iterator[Any]:
+    """The defaults and constants of the functions that this code calls, as for its returns."""
+    for caller in callers(frame):
+        own = caller.f_locals.get("self")
+        for name in caller.f_code.co_names:
+            helper = getattr(type(own), name, caller.f_globals.get(name))
+            if isinstance(helper, FunctionType) and is_users(helper.__code__.co_filename):
+                yield from (*(helper.__defaults__ or ()), *helper.__code__.co_consts)
+
+
 def _numbers(frame: FrameType) -> list[tuple[str, float]]:
     """Variables, then their attributes and items, then globals and the constants in the code."""
     near = [*in_sight(frame), frame.f_globals]
@@ -290,5 +317,6 @@ def _numbers(frame: FrameType) -> list[tuple[str, float]]:
         pair for variables in (*near, *held) if len(variables) < 500 for pair in variables.items()
     ]
     pairs += [("", value) for caller in callers(frame) for value in caller.f_code.co_consts]
+    pairs += [("", value) for value in _in_helpers(frame)]
     named = (pair for pair in pairs if isinstance(pair[0], str) and isinstance(pair[1], NUMBERS))
     return list(dict.fromkeys((name, float(value)) for name, value in named))
