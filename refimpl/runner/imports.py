@@ -36,6 +36,7 @@ RETIRED_FROM_NUMPY = {
     "NAN": np.nan,
     "Infinity": np.inf,
     "object": object,
+    "object0": np.object_,
     "str": str,
     "product": np.prod,
     "round_": np.round,

@@ -534,6 +534,13 @@ for sweep in range({sweeps}):
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
 
 
+@pytest.mark.parametrize(("arriving", "verdict"), [("-0.04", "pass"), ("", "conditional")])
+def test_a_prize_may_be_the_goals_value_unless_it_is_a_reward_too(tmp_path, arriving, verdict):
+    text = SLIPPERY.replace("(i, j): 0.0", "(i, j): EXITS.get((i, j), 0.0)")
+    text = text.replace("EXITS.get(ahead, -0.04)", arriving) if arriving else text
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
 def test_a_glimpse_of_its_first_sweeps_is_no_fault(tmp_path):
     text = INLINE.replace("discount=0.9", "laps, discount=0.9").replace("range(300)", "range(laps)")
     assert check_planners(source_of(tmp_path, text.replace("main()", "main(2)\nmain(300)"))).passed

@@ -44,6 +44,10 @@ HABITS = {
         ("[[0.0, 0.0] for _ in range(5)]", "__import__('numpy').zeros((10**7, 2))"),
     ],
     "a broken display": [("s = s2", "s = s2; print(Q.shape)")],
+    "a state in two parts": [
+        ("return s2, reward,", "return s2 % 2, (s2 // 2,), reward,"),
+        (CALL, "odd, half, r, done = step(s, a); s2 = odd + 2 * half[0]"),
+    ],
     "one index for both": [
         ("[[0.0, 0.0] for _ in range(5)]", "[0.0] * 10"),
         ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),

@@ -7,7 +7,7 @@ import numpy as np
 from refimpl.mdp.arrays import Flags, Floats
 from refimpl.oracle.planned.backups import Backup
 from refimpl.oracle.planned.policies import greedy_policy
-from refimpl.oracle.planned.trials import Objection, Trials
+from refimpl.oracle.planned.trials import HUGE, Objection, Trials
 from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning.sweeps import Ending, Sweep
 
@@ -90,6 +90,24 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
             trials, backup, ending, 2 * max(change, residual.max()) + 10 * trials.slack
         )
     return False
+
+
+def require_paid_once(trials: Trials, gamma: float) -> None:
+    """A goal's prize is either the reward for arriving or the goal's own value, and not both."""
+    held = np.where(trials.swept, 0, trials.own)
+    if trials.sweep.thinned or (prize := held[goal := int(held.argmax())]) <= 0:
+        return
+    lift = np.round(HUGE * trials.scale)
+    plain, lifted, higher = (trials.on(k * lift * (np.arange(len(held)) == goal)) for k in range(3))
+    chances = np.where(trials.swept, higher - lifted, 0) / (lift * gamma)
+    s, usual = int(chances.argmax()), np.median(plain[trials.swept])
+    paid = 2 * lifted[s] - higher[s] - (1 - chances[s]) * usual  # for the moves that get there
+    if abs(paid - chances[s] * prize) < 0.1 * chances[s] * prize and usual < prize / 2:
+        detail = (
+            f"{trials.entry(goal)} is held at {prize:g}, and arriving there pays about as much, so "
+            "the prize counts twice."
+        )
+        raise Objection("conditional", detail, fault="planner-ignores-terminated")
 
 
 def unexplained_ends(trials: Trials, backup: Backup | None) -> Flags:

@@ -9,7 +9,7 @@ import numpy as np
 
 from refimpl.mdp.arrays import Floats
 from refimpl.oracle.planned.backups import RIGHT, Backup, right_backups, slips
-from refimpl.oracle.planned.endings import require_end, unexplained_ends
+from refimpl.oracle.planned.endings import require_end, require_paid_once, unexplained_ends
 from refimpl.oracle.planned.models import readings
 from refimpl.oracle.planned.policies import agrees_with_sweep
 from refimpl.oracle.planned.shape import (
@@ -101,6 +101,7 @@ class Judge:
             lift = 4 * trials.scale * (trials.rising or np.isfinite(floor))
             self.policy_checked |= agrees_with_sweep(trials, lift)
         self.policy_checked |= followed
+        require_paid_once(trials, self.gamma)
 
     def _improved(self) -> Floats | None:
         """For each table, the sweep of the policy that the program picks for it, if any."""

@@ -19,6 +19,7 @@ from refimpl.runner.watch.values import flat, parts
 Cells = dict[Key, float]
 Pair = tuple[Key, Key]  # a state and an action
 Outcomes = dict[Pair, list[tuple[Any, Key, Any, Any]]]  # probability, next state, reward, end
+ACTION_PARTS = 4  # a longer argument is the table of values, which no model takes
 REWARDS = re.compile(r"r|r_?s\w*|r_\w+|\w*(reward|cost)\w*", re.I)
 
 
@@ -84,7 +85,7 @@ def _called(calls: dict[tuple[Key, ...], Any]) -> Iterator[dict[Pair, list[Key]]
     """Of the arguments that vary, one is the action and the rest are the state."""
     if None not in calls.values():
         varying = [k for k, column in enumerate(zip(*calls, strict=False)) if len(set(column)) > 1]
-        for action in varying[::-1]:
+        for action in (k for k in varying[::-1] if len(next(iter(calls))[k]) <= ACTION_PARTS):
             yield {
                 (sum((given[k] for k in varying if k != action), ()), given[action]): listed
                 for given, listed in calls.items()

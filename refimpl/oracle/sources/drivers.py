@@ -121,9 +121,8 @@ def _importing(source: Source) -> Iterator[Source]:
     searches = [(file.parent, "*", plain), (file.parent, "*/*", rf"sys\.path(?s:.*)^{plain}")]
     for root in file.parents[1:FOLDERS_ABOVE]:
         package = re.escape(".".join(file.parent.relative_to(root).parts))
-        whole = (
-            rf"(from|import) +{package}(\.{re.escape(file.name)}| +import\b{LISTED}\b({names}))\b"
-        )
+        inner = rf"\.{re.escape(file.name)}| +import\b{LISTED}\b({names})"
+        whole = rf"(from|import) +(\w+\.)*{package}({inner})\b"
         added = rf"sys\.path.*\b{re.escape(file.parent.name)}\b(?s:.*)^{plain}"
         searches += [(root, pattern, f"{whole}|{added}") for pattern in ("*", "*/*")]
     for folder, pattern, imports in searches:

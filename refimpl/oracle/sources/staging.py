@@ -136,7 +136,7 @@ class _Writer:
         bases = getattr(self.definition.node, "bases", ())
         kin = {self.definition.name, *map(ast.unparse, bases)}
         for other in _classes(self.source) if asked and not self.offers else ():
-            if other.name not in kin and asked <= (has := _members(other)):
+            if other.name not in kin and not other.claims and asked <= (has := _members(other)):
                 self.offers = {word: word}
                 self.lines.append(f"{word} = {self.call(other)}")
                 self.offers |= {name: f"{word}.{name}" for name in has - {word}}

@@ -208,7 +208,8 @@ class Replay:
             if isnan(expected) or (unknown and not stores):  # it rests on a row that is not known
                 seen = self.run.observed[self.run.times[t]]
                 idle = seen.reward == seen.own_reward  # without noise, it may rightly not change
-                if not (change or (isnan(old) and (idle or learned.keys() - self.stored.keys()))):
+                elsewhere = isnan(old) and (idle or learned.keys() - self.stored.keys())
+                if not (change or elsewhere or (idle and not (seen.reward or old))):
                     slips.append(Slip(t, entry, old, expected, received, site))
                 continue
             bounded = True  # a free α explains any first update

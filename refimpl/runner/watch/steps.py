@@ -133,7 +133,7 @@ class Steps:
             return _replaced(result, paying, Reward.of(last.reward, items[paying][1]))
         step = self._begin(site, sys._getframe(1))
         step.before, step.action, step.given, step.choice = before, action, state, choice
-        _read_outcome(step, [item for k, item in enumerate(items) if k != paying])
+        _read_outcome(step, items[:paying], items[paying + 1 :])
         if step.next_state is None:
             step.named = named
             self._join_move(step)
@@ -369,8 +369,9 @@ def _is_flag(name: str, value: Any) -> bool:
     return isinstance(value, FLAGS) or bool(named)
 
 
-def _read_outcome(step: Step, items: list[tuple[str, Any]]) -> None:
-    """The flags and the next state, from what a step returned besides the reward."""
+def _read_outcome(step: Step, ahead: list[tuple[str, Any]], behind: list[tuple[str, Any]]) -> None:
+    """The flags and the next state, from what a step returned before the reward and after it."""
+    items = ahead + behind
     for k, (name, value) in enumerate(items[:2]):  # a step that chooses may return (s, a, s') too
         if name in names.PLAIN_ACTIONS and any(names.STATE.fullmatch(x) for x, _ in items[k + 1 :]):
             step.action, step.given = flat(value), flat(items[0][1]) if k else step.given
@@ -390,7 +391,8 @@ def _read_outcome(step: Step, items: list[tuple[str, Any]]) -> None:
         if isinstance(info, dict) and hasattr(info.get("action_mask"), "__len__"):
             step.mask = tuple(map(bool, info["action_mask"]))
     if rest:
-        step.next_state = flat([rest[0], *(v for v in rest[1:] if isinstance(v, NUMBERS))])
+        more = (v for v in rest[1:] if isinstance(v, NUMBERS) or any(v is x for _, x in ahead))
+        step.next_state = flat([rest[0], *more])
 
 
 def _replaced(result: Any, position: int, value: Any) -> Any:
