@@ -36,7 +36,8 @@ def instrument(
     def compiled(tree: ast.Module, filename: str, key: object, flags: int = 0) -> CodeType:
         if (filename, key) not in known:
             copy = pickle.loads(pickle.dumps(tree))  # several times quicker than `deepcopy`
-            tree, flags = with_old_numpy(rewrite(copy, filename)), flags & LAZY_ANNOTATIONS
+            tree = with_old_numpy(_with_harmless_rendering(rewrite(copy, filename)))
+            flags &= LAZY_ANNOTATIONS
             known[filename, key] = compile(tree, filename, "exec", flags, dont_inherit=True)
         return known[filename, key]
 
@@ -59,6 +60,15 @@ def instrument(
     signal.signal(signal.SIGPROF, out_of_time)
     signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)
     return rewritten
+
+
+def _with_harmless_rendering(tree: ast.Module) -> ast.Module:
+    """No picture is shown, so an error in drawing one need not end the run."""
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.FunctionDef) and node.name.lstrip("_").startswith("render"):
+            handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [ast.Pass()])
+            node.body = [ast.copy_location(ast.Try(node.body, [handler], [], []), node)]
+    return tree
 
 
 def _forget_users_modules() -> None:

@@ -43,7 +43,10 @@ HABITS = {
     "a large array": [
         ("[[0.0, 0.0] for _ in range(5)]", "__import__('numpy').zeros((10**7, 2))"),
     ],
-    "a broken display": [("s = s2", "s = s2; print(Q.shape)")],
+    "a broken picture": [
+        ("def step", "def render(Q):\n    print(Q.shape)\n\ndef step"),
+        ("s = s2", "s = s2; render(Q)"),
+    ],
     "a state in two parts": [
         ("return s2, reward,", "return s2 % 2, (s2 // 2,), reward,"),
         (CALL, "odd, half, r, done = step(s, a); s2 = odd + 2 * half[0]"),

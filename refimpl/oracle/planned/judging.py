@@ -230,6 +230,10 @@ class Judge:
             require_bellman(trials, shape, self.source)
         if not certain and self._may_slip(backups, results):
             return None
+        rises = best and not (slipped or floored or trials.worst(trials.tables - results))
+        if rises and not trials.worst(abs(nearest.best(own) - own)):
+            detail = "It ends with the right values, but its sweep never lowers one."
+            raise Objection("inconclusive", detail)
         right = replace(slipped, slip=RIGHT) if slipped else floored or nearest
         k, s = trials.worst(abs((expected := due(right)) - results), slack) or (0, 0)
         worths = right.q(trials.tables[k])[right.model.state == s]

@@ -94,7 +94,10 @@ def _shown_at(trace: Trace, report: Report) -> Visit | None:
         return trace.raised
     subject = next((f.subject for f in report.findings if f.verdict == report.verdict), "")
     signed = (visit for sign in SIGNS.get(subject, ()) for visit in visits if _has(sign, visit))
-    return next(signed, None) or max([*visits, *bare], key=as_a_store, default=None)
+    guess = next(signed, None) or max([*visits, *bare], key=as_a_store, default=None)
+    # A short run may not get as far as the file in which a long one went wrong.
+    astray = guess and report.location and place_of(guess).path != report.location.path
+    return None if astray else guess
 
 
 def _branches(statement: ast.stmt) -> list[ast.stmt]:

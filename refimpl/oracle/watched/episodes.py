@@ -31,6 +31,8 @@ def story_of(steps: Sequence[Step]) -> Story:
     # A helper that loops once for each step says nothing of where episodes begin.
     passes = Counter((step.caller, step.relooped) for step in steps)
     within = {caller for caller, _ in passes if 20 * passes[caller, False] > passes[caller, True]}
+    opening = (a.caller for a, b in pairwise(steps) if a.relooped and not b.relooped)
+    within |= {caller for caller, n in Counter(opening).items() if 2 * n > passes[caller, True]}
     begins = [step.reset or (step.relooped and step.caller in within) for step in steps]
     by_caller: dict[Key, list[tuple[Step, Step]]] = {}
     for (one, step), first in zip(pairwise(steps), begins[1:], strict=True):

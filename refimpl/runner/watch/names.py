@@ -14,6 +14,7 @@ MOVE = _named(
     r"|_*(take|do|perform|execute|apply|make)_?action|\w*(ne?xt|new)_?(state|pos)\w*"
 )
 RESET = _named(r"\w*(reset|start|new_?game|init)\w*")
+NEW_EPISODE = _named(r"\w*(reset|restart)\w*")
 ACTION = _named(r"a|a_?\w|act|\w*(action|move|direction)\w*")
 STATE = _named(r"n?s|s_?\w?|(\w+_)?s|\w*(state|pos|position|loc|location)(_(?!.*rew)\w+|\d)?_?")
 TALLY = r"(?!\w*(tot|sum|cum|ep|all|avg|mean|best|max|min|hist|list|run|rewards|size|space))"
@@ -33,7 +34,6 @@ DRAW = _named(r"choices?|rand(int|range|n|)|integers|sample|normal|random|unifor
 POLICY = _named(r"pi(_\w+)?|\w*(polic|prob)\w*")
 BEST = _named(r"(nan)?(arg|idx|a)?(max|min)")
 METHOD = _named(r".*(sarsa|q.?learn|expect|double|monte|policy|method|algo|mode$|type|first).*|ql?")
-SHOWING = _named(r"_?(render|print|display|visuali[sz]e)(_\w+)?")
 FLAG = _named(r"\w*(done|termin|finish|over|end|trunc)\w*")
 
 VALUES = _named(

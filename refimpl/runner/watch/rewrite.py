@@ -147,13 +147,11 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        """An error in what only shows something does not end the training."""
-        if not isinstance(value := node.value, ast.Call):
-            node.value = self.visit(value)
-            return node
-        shows = names.SHOWING.fullmatch(_last_name(value.func)) and not self.catching
-        node.value = self.visit_Call(value, UNUSED)
-        return _guarded(node, "pass") if shows else node
+        value = node.value
+        node.value = (
+            self.visit_Call(value, UNUSED) if isinstance(value, ast.Call) else self.visit(value)
+        )
+        return node
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         target, value = node.targets[0], node.value
@@ -358,11 +356,9 @@ def _excusable(statement: ast.stmt) -> ast.stmt:
     simple = isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.Assert)
     if not simple or isinstance(getattr(statement, "value", None), ast.Constant):
         return statement
-    return _guarded(statement, f"if not {WATCHER}.excused(): raise")
-
-
-def _guarded(statement: ast.stmt, handler: str) -> ast.stmt:
-    (guard,) = _template(f"try: 0\nexcept Exception:\n {handler}", statement)
+    (guard,) = _template(
+        f"try: 0\nexcept Exception:\n if not {WATCHER}.excused(): raise", statement
+    )
     guard.body = [statement]
     return guard  # type: ignore[no-any-return]
 

@@ -88,7 +88,7 @@ class Steps:
         rank, outer, count = _rank(name), self.rank, len(self.seen.steps)
         if not rank:
             result = function(*args, **kwargs)
-            if not outer and name.lower().count("reset") + (result is not None):
+            if not outer and (result is not None or names.NEW_EPISODE.fullmatch(name)):
                 agents = result is None or any(map(names.ACTION.fullmatch, results[:1]))
                 self.reset.append((name, None if agents else flat(result)))
             return result
@@ -229,12 +229,10 @@ class Steps:
     def _begin(self, site: int, frame: FrameType) -> Step:
         loop, lap = self.loops.position()
         earlier, _, source, stepped = self.last
-        # Two learners may take turns, each with an episode's loop in a function of its own.
-        turn = earlier not in self.loops.running and stepped and stepped.f_code is not frame.f_code
-        again = loop is not earlier and bool(
-            self.plan.inline or site == source or (earlier and turn)
-        )
-        resets = [result for name, result in self.reset if "reset" in name.lower()]
+        # An episode's loop may be in a function, which is called again or takes turns with another.
+        turn = earlier and earlier not in self.loops.running and stepped is not frame
+        again = loop is not earlier and bool(self.plan.inline or site == source or turn)
+        resets = [result for name, result in self.reset if names.NEW_EPISODE.fullmatch(name)]
         caller = tuple((f.f_code.co_filename, f.f_lineno) for f in callers(frame))[
             self.plan.inline :
         ]
