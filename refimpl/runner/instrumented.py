@@ -9,8 +9,9 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.machinery import SourceFileLoader
-from types import CodeType
-from typing import Any, NoReturn
+from traceback import walk_stack
+from types import CodeType, FrameType
+from typing import Any
 
 from refimpl.runner.errors import is_users
 from refimpl.runner.old_numpy import with_old_numpy
@@ -52,8 +53,10 @@ def instrument(
         code = compiled(tree, statement.place.filename, plain, plain.co_flags)
         return replace(statement, code=code)
 
-    def out_of_time(*_: object) -> NoReturn:
-        raise Halt
+    def out_of_time(_: int, frame: FrameType | None) -> None:
+        """Between two statements nothing would catch it, so it waits for the timer's next tick."""
+        if any(f.f_code is Statement.run.__code__ for f, _ in walk_stack(frame)):
+            raise Halt
 
     _forget_users_modules()
     setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010

@@ -256,3 +256,79 @@ def test_returns_that_are_one_step_longer_than_n_says_fail():
     edits = [("t - n", "t - (n + 1)"), ("tau + n", "tau + n + 1"), ("**n", "**(n + 1)")]
     report = watched("n_step", *edits)
     assert report.verdict == "fail" and "adds up 4 rewards" in said(report), said(report)
+
+
+@pytest.mark.slow
+def test_a_learner_is_judged_although_many_runs_of_another_come_first(tmp_path):
+    late = CORRIDOR[CORRIDOR.index("def train") :].replace("train", "late").replace("gamma * ", "")
+    edits = [
+        ("range(30)", "range(9999)"),
+        ("    s2 = max(", "    sum(range(60_000))\n    s2 = max("),
+        (START, START * 16 + "\n" + late),
+    ]
+    assert check(tmp_path, edits).fault == "discount-ignored"
+
+
+def test_monte_carlo_may_take_its_first_step_before_its_loop(tmp_path):
+    (path := tmp_path / "ring.py").write_text("""
+import random
+def move(state, action): return (state + action) % 5
+def price(ahead): return float(ahead == 4)
+def play():
+    state, action = random.randrange(5), random.randrange(2)
+    ahead = move(state, action)
+    reward = price(ahead)
+    episode, state = [(state, action, reward)], ahead
+    for _ in range(30):
+        action = random.randrange(2)
+        ahead = move(state, action)
+        reward = price(ahead)
+        episode, state = [*episode, (state, action, reward)], ahead
+    return episode
+Q, alpha, gamma = [[0.0, 0.0] for _ in range(5)], 0.1, 0.9
+for _ in range(999):
+    G = 0
+    for s, a, r in play()[::-1]:
+        G = r + gamma * G
+        Q[s][a] += alpha * (G - Q[s][a])
+""")
+    report = check_watched(read_source(path))
+    assert (report.verdict, report.algorithm) == ("conditional", "mc-control"), report
+
+
+def test_sarsa_at_cards_needs_a_mask_although_a_draw_changes_nothing(tmp_path):
+    (path := tmp_path / "cards.py").write_text("""
+import gymnasium as gym, numpy as np
+env, Q, alpha, gamma = gym.make("Blackjack-v1"), np.zeros((32, 11, 2, 2)), 0.5, 0.9
+for _ in range(10**6):
+    s, a, done = env.reset()[0], np.random.randint(2), False
+    while not done:
+        s2, r, done, _, _ = env.step(a)
+        a2 = np.random.randint(2)
+        Q[s][a] += alpha * (r + gamma * Q[s2][a2] - Q[s][a])
+        s, a = s2, a2
+""")
+    report = check_watched(read_source(path))
+    assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), report
+
+
+@pytest.mark.parametrize(("early", "verdict"), [("0", "pass"), ("-1", "fail")])
+def test_the_last_visit_does_for_the_first_where_their_returns_are_equal(tmp_path, early, verdict):
+    (path := tmp_path / "walk.py").write_text(f"""
+import random
+def step(s):
+    s += random.choice((-1, 1))
+    return s, s - 3 if s in (0, 5) else {early}, s in (0, 5)
+V, alpha = [0.0] * 6, 0.1
+for _ in range(999):
+    s, done, episode, G, met = 2, False, [], 0, set()
+    while not done:
+        s2, r, done = step(s)
+        episode, s = [*episode, (s, r)], s2
+    for s, r in episode[::-1]:
+        G += r
+        if s not in met:
+            met.add(s)
+            V[s] += alpha * (G - V[s])
+""")
+    assert check_watched(read_source(path)).verdict == verdict

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Integral
-from types import SimpleNamespace
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from refimpl.oracle.candidate.answers import read_table
+from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.converters import OldGymEnv
 from refimpl.runner.guard import Stopped
 
@@ -34,11 +34,11 @@ class World(gymnasium.Env[Any, int]):
     def __init__(self, env: Any, api: str, labels: Sequence[Hashable]) -> None:
         self._env, self._api, self._labels = env, api, labels
         self._inner = env if api in ("gymnasium", "old-reset") else OldGymEnv(env)
-        vars(self).update(sizes(len(labels), int(env.action_space.n)), env=self)
-        self.action_space = env.action_space
+        self._sizes = Sizes(len(labels), int(env.action_space.n))
+        self.env, self.action_space = self, env.action_space
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._inner, name)
+        return getattr(self._sizes if hasattr(self._sizes, name) else self._inner, name)
 
     def __deepcopy__(self, _: object) -> "World":
         return self
@@ -55,20 +55,23 @@ class World(gymnasium.Env[Any, int]):
         """There is nothing to draw."""
 
 
-def sizes(n_states: int, n_actions: int) -> dict[str, Any]:
-    """An environment's sizes, under each name that code looks for."""
-    return {
-        **dict.fromkeys(("nS", "n_states", "num_states"), n_states),
-        **dict.fromkeys(("nA", "n_actions", "num_actions"), n_actions),
-        "observation_space": gymnasium.spaces.Discrete(n_states),
-        "action_space": gymnasium.spaces.Discrete(n_actions),
-    }
+class Sizes:
+    """An environment that has only its sizes, under each name that code looks for."""
+
+    def __init__(self, n_states: int, n_actions: int) -> None:
+        self.n_states, self.observation_space = n_states, gymnasium.spaces.Discrete(n_states)
+        self.n_actions, self.action_space = n_actions, gymnasium.spaces.Discrete(n_actions)
+
+    def __getattr__(self, name: str) -> Any:
+        if (role := role_of(name)) not in ("n_states", "n_actions"):
+            raise AttributeError(f"the environment has no attribute {name!r}")
+        return vars(self)[role]
 
 
-def model_env(P: Any) -> SimpleNamespace:
+def model_env(P: Any) -> Sizes:
     """What a planner reads from an environment."""
-    env = SimpleNamespace(P=P, **sizes(len(P), len(P[0])))
-    env.env = env.unwrapped = env
+    env = Sizes(len(P), len(P[0]))
+    vars(env).update(P=P, env=env, unwrapped=env)
     return env
 
 

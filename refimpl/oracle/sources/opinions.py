@@ -8,6 +8,7 @@ from refimpl.oracle.assumptions import (
 )
 from refimpl.oracle.probes.groups import BASICS
 from refimpl.oracle.report.report import Finding, Report, gravity
+from refimpl.oracle.watched.naming import UNREACHED
 
 NOTHING_SEEN = ("It took ", "No sweep", "It does ")  # how a watcher's finding then begins
 UNFINISHED = "Not all of it ran"
@@ -25,6 +26,11 @@ def is_sure(report: Report) -> bool:
 def saw_nothing(watched: Report) -> bool:
     """Whether watching found no update and no sweep to judge."""
     return not is_decided(watched) and watched.findings[0].detail.startswith(NOTHING_SEEN)
+
+
+def saw_no_fault(watched: Report) -> bool:
+    """The same, or all that it found was right and it lacked the time for more."""
+    return saw_nothing(watched) or UNREACHED in watched.findings[0].detail
 
 
 def is_another(report: Report) -> bool:

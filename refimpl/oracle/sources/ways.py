@@ -40,6 +40,7 @@ from refimpl.oracle.sources.opinions import (
     is_decided,
     is_sure,
     relies_on_zeros,
+    saw_no_fault,
     saw_nothing,
     undecided,
 )
@@ -229,7 +230,7 @@ def with_the_rest(
             seen = by_watching(script, algorithm, options, seconds=STAGING)
             if _is_fair(seen, script) and (each.is_idle or seen.algorithm not in ran):
                 report, unseen = _as_run_by(seen, script), True
-            elif seen.shape == "watched" and not (_is_guess(script) or saw_nothing(seen)):
+            elif seen.shape == "watched" and not (_is_guess(script) or saw_no_fault(seen)):
                 reports += [_as_run_by(seen, script)] * (not is_decided(seen))  # as if it had run
         if each.is_idle and not is_decided(report):
             report, unseen = or_staged(report, each, algorithm, options), True

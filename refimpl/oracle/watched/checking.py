@@ -13,7 +13,7 @@ from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report, Verdict
 from refimpl.oracle.watched import acting
 from refimpl.oracle.watched.limits import overruns, unmet_limits
-from refimpl.oracle.watched.naming import spoken_of
+from refimpl.oracle.watched.naming import UNREACHED, spoken_of
 from refimpl.oracle.watched.overall import is_good, overall
 from refimpl.oracle.watched.verdicts import (
     ENOUGH,
@@ -60,6 +60,7 @@ def check_watched(
         require_known("algorithm", algorithm, ALGORITHMS)
     watch = _Watch(source, algorithm, assumptions_named(assume), thorough, within, seed)
     watch.go_on_longer()
+    watch.go_on_further()
     if thorough:
         watch.soften_the_noise()
     watch.end_in_familiar_states()
@@ -110,6 +111,14 @@ class _Watch:
             longer = self._judge(seen)
             places = {each.place for each in longer}
             self._take(seen, longer + [each for each in self.judged if each.place not in places])
+
+    def go_on_further(self) -> None:
+        """If time ran out before some update, the runs that have been judged are hurried over."""
+        if UNREACHED in self.report.findings[0].detail:
+            judged = frozenset(each.stretch.table.method for each in self.judged)
+            seen = observe(self.source, replace(self.plan, judged=judged))
+            seen.tables = [table for table in seen.tables if table.method not in judged]
+            self._take(seen, self.judged + self._judge(seen))
 
     def soften_the_noise(self) -> None:
         for noise in _milder(self.seen, self.judged, self.report):

@@ -15,6 +15,7 @@ from refimpl.runner.source import Source
 from refimpl.runner.watch import Observation
 from refimpl.runner.watch.rewrite import learns
 
+UNREACHED = "were not reached in time"
 WIDTH = 120  # of a line; a longer one is data, and slow to search
 
 
@@ -52,10 +53,11 @@ def held_to_its_updates(
     for statement in source.statements if report.passed else ():
         for node in filter(learns, ast.walk(statement.node)):
             place = statement.place._replace(line=getattr(node, "lineno", 0))
-            if not (ran[place] or "[" in ast.unparse(node).partition("=")[0]):
+            table = re.split(r"[\[ ]", ast.unparse(node))[0]
+            if not (ran[place] or any(f"{table}[" in text for text in source.cells.values())):
                 continue  # it may be a single number
             if place not in covered and (seen.halted or ran[place] >= ENOUGH):
-                why = "were not reached in time" if not ran[place] else "match no steps"
+                why = UNREACHED if seen.halted else "match no steps"
                 detail = f"It also learns at {place}, but those updates {why}."
                 findings = (Finding("values", "inconclusive", detail), *report.findings)
                 return replace(report, verdict="inconclusive", findings=findings)

@@ -87,6 +87,8 @@ def judge(
         learns = stretch.gradual or stretch.recorded or stretch.table.learned
         blamed = blames and (learns or stretch.table.holds_values)
         found = _judged(stretch, story, seen, wanted, assumed, blamed, hint)
+        if found and judged and seen.halted and _is_a_glimpse(found, seen):
+            continue
         told = found and found.explained and not found.scant
         if found and (learns or told or stretch.table.shares_rows):
             judged[kind] = found
@@ -106,6 +108,12 @@ def judge(
     ]
 
 
+def _is_a_glimpse(run: Judged, seen: Observation) -> bool:
+    """Whether time ran out in its first episode, so that it is as good as not reached."""
+    last = run.stretch.times[-1] >= len(seen.steps) - 2
+    return last and run.report.passed and NO_TERMINATION in run.report.unchecked
+
+
 def _files(stretch: Stretch, seen: Observation) -> list[Path]:
     """The file that makes its updates, and the one that takes its steps."""
     places = seen.sites[max(stretch.sites)], *seen.steps[stretch.times[-1]].caller[:1]
@@ -122,6 +130,8 @@ def _without_special_cases(runs: list[Judged]) -> list[Judged]:
                 each.report.algorithm == run.report.algorithm and not _is_misnamed(each)
                 for each in twins
             )
+        if not (run.outcome or run.stretch.table.learned) and any(x.explained for x in runs):
+            return bool(names.SUMMARY.search(run.stretch.table.name))
         if not run.outcome:  # in a run of short episodes, two tables are not seen to take turns
             pairs = (each for each in twins if each.report.algorithm == DOUBLE)
             return any(run.stretch.sites < each.stretch.sites for each in pairs)

@@ -33,6 +33,7 @@ class Loops:
     seen: Observation
     steps: int
     retire: Callable[[bool], None]
+    judged: frozenset[Key]
     running: list["Loop"] = field(default_factory=list)
     stopped_at: int | None = None
     idle_laps: int = 0
@@ -138,7 +139,8 @@ class Loop:
         work = max(steps, (seen.written - self.written) / WRITES)
         spent = max(work / self.loops.steps, (process_time() - self.started) / SECONDS)
         share = 1 / IDLE if self.loops.ended[seen.method] >= REPEATS else 1
-        if seen.learned[True] <= self.first_step < seen.learned[False]:
+        astray = seen.learned[True] <= self.first_step < seen.learned[False]
+        if astray or seen.method in self.loops.judged:
             share, patient = 1 / IDLE**2, False
         if spent < share * (max(1, min(STRETCH, LONGEST / self.loops.steps)) if patient else 1):
             return False

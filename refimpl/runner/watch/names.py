@@ -43,6 +43,7 @@ FIELD = _named(r"(count|visit|total|sum|return|trace|elig|num)\w*")  # beside a 
 WEIGHTS = _named(r"(.*\.)?_?(w(_\w+)?|\w*(weight|theta)\w*)")
 PREFERENCES = _named(r".*\b(h|\w*(pref|logit|actor|param)\w*)")
 ASIDE = _named(r".*\b(lrs?|\w*(alpha|rate|log|delta|update|change)\w*)")  # what α is also part of
+SUMMARY = _named(r"avg|average|mean|hist")  # of the tables of several runs
 STATE_VALUES = _named(r"(\w+\.)*_?(v|v_\w+|\w*state_?val\w*)")
 BOOKKEEPING = _named(
     r"(.*\.)?(?!q_|v_)(e|z|n|c|pi|\w*(reward|length|count|visit|return|sum|total|polic|prob|trace|elig"

@@ -32,6 +32,7 @@ class Plan:
         steps: Enough for one run of training.
         seconds: Of processor time for the whole program, after which it is stopped where it is.
         focus: The file whose learning matters. Runs that learn in another are cut very short.
+        judged: So are the runs of these methods, as a `Table` names them.
     """
 
     seed: int = 0
@@ -42,6 +43,7 @@ class Plan:
     steps: int = 1500
     seconds: float = 8.0
     focus: Path | None = None
+    judged: frozenset[Key] = frozenset()
 
 
 class Choice(NamedTuple):

@@ -186,8 +186,8 @@ class Rewriter(ast.NodeTransformer):
         term = node.left.operand if isinstance(node.left, ast.UnaryOp) else node.left
         while isinstance(term, ast.Subscript):
             term = term.value
-        called = isinstance(term, ast.Call) and _is_discounted(node.right)
-        paid = called or isinstance(term, ast.Constant) or names.PAYMENT.fullmatch(_last_name(term))
+        named = isinstance(term, ast.Constant) or names.PAYMENT.fullmatch(_last_name(term))
+        paid = named or _is_discounted(node.right)
         tables = (x.value for x in ast.walk(node.right) if isinstance(x, ast.Subscript))
         looks = paid and any(names.is_values(_last_name(table)) for table in tables)
         self.generic_visit(node)

@@ -46,7 +46,7 @@ class Session:
         self.returns: Returns = earlier.returns if earlier else {}
         self.compiled: dict[object, CodeType] = earlier.compiled if earlier else {}
         self.tables = Tables(self.seen, self.sites, plan.focus)
-        self.loops = Loops(self.seen, plan.steps, partial(self.tables.retire, TRAINED))
+        self.loops = Loops(self.seen, plan.steps, partial(self.tables.retire, TRAINED), plan.judged)
         self.steps = Steps(self.seen, self.sites, self.returns, self.loops, plan)
         self.definitions: dict[str, list[ast.AST]] = {}
 
