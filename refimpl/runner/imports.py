@@ -64,8 +64,9 @@ def _redirected(
     if not (caller and is_users(caller.f_code.co_filename)) or isinstance(fromlist, list):
         return _import(name, globals, locals, fromlist, level)
     package, names = "" if level else name.partition(".")[0], fromlist or ()
-    if not level and DISPLAYS & {package, name} and "*" not in names:
-        return Inert(f"it computes with a result of {package}, which a check does not run")
+    if not level and DISPLAYS & {package, name}:
+        inert = Inert(f"it computes with a result of {package}, which a check does not run")
+        return _starred(_import(name, fromlist=["*"]), package, inert) if "*" in names else inert
     if package == "tqdm" and "*" not in names:
         return ProgressBar()
     if name == "numba" and names and set(names) <= vars(UNCOMPILED).keys():
@@ -86,6 +87,14 @@ def _redirected(
         return module
     absent = {n: Missing(f"it needs {n}, which {name} does not have") for n in lacking}
     return SimpleNamespace(**{n: absent[n] if n in absent else getattr(module, n) for n in names})
+
+
+def _starred(module: Any, package: str, inert: Inert) -> SimpleNamespace:
+    """What `import *` takes. Constants, and what it has from other packages, stay real."""
+    public = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
+    found = {name: getattr(module, name) for name in public}
+    own = (k for k, x in found.items() if str(getattr(x, "__module__", "")).startswith(package))
+    return SimpleNamespace(**found | dict.fromkeys(own, inert))
 
 
 def _sample(population: Any, k: int, **options: Any) -> list[Any]:

@@ -541,6 +541,18 @@ def test_a_prize_may_be_the_goals_value_unless_it_is_a_reward_too(tmp_path, arri
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
 
 
+@pytest.mark.parametrize(("change", "verdict"), [("old - new", "pass"), ("new - old", "fail")])
+def test_a_test_for_stopping_must_see_the_way_that_its_values_go(tmp_path, change, verdict):
+    text = f"""
+import numpy as np
+gamma, new, delta = 0.9, np.zeros(4), 1
+while delta > 1e-6:
+    old, new = new, -1 + gamma * (np.roll(new, 1) + np.roll(new, -1)) / 2
+    delta = max({change})
+"""
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
 def test_a_glimpse_of_its_first_sweeps_is_no_fault(tmp_path):
     text = INLINE.replace("discount=0.9", "laps, discount=0.9").replace("range(300)", "range(laps)")
     assert check_planners(source_of(tmp_path, text.replace("main()", "main(2)\nmain(300)"))).passed

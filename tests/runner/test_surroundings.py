@@ -129,6 +129,7 @@ def test_what_it_needs_and_cannot_have_is_named(course, body, words):
             "from numba import njit",
             "assert njit(cache=True)(lambda: 6)() == njit(lambda: 6)() == 6",
         ),
+        ("from tkinter import *", "Canvas(Tk(), anchor=NW).pack()"),
         ("import tkinter as tk\nclass A(tk.Tk): pass", "A().title('maze'); A().mainloop()"),
         ("import pygame, cv2", "[*pygame.event.get()]; assert cv2.waitKey(0) & 255 != 113"),
         ("sys.modules['tqdm'] = None\nfrom tqdm import trange", "assert sum(trange(4)) == 6"),

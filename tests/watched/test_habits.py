@@ -51,6 +51,10 @@ HABITS = {
         ("return s2, reward,", "return s2 % 2, (s2 // 2,), reward,"),
         (CALL, "odd, half, r, done = step(s, a); s2 = odd + 2 * half[0]"),
     ],
+    "a random number that is used twice": [
+        ("random.randrange(2) if random.random() <", "int(2 * x / epsilon) if x <"),
+        ("            a = ", "            x = random.random()\n            a = "),
+    ],
     "one index for both": [
         ("[[0.0, 0.0] for _ in range(5)]", "[0.0] * 10"),
         ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),

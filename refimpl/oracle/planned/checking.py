@@ -10,9 +10,9 @@ from refimpl.oracle.assumptions import NO_NEGATIVE_VALUES, assumptions_named
 from refimpl.oracle.case import Case
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.planned.discounts import discounts_lost
-from refimpl.oracle.planned.endings import SETTLED, UNFINISHED
+from refimpl.oracle.planned.endings import UNFINISHED
 from refimpl.oracle.planned.judging import Judge
-from refimpl.oracle.planned.trials import Objection, Trials, speaks
+from refimpl.oracle.planned.trials import SETTLED, Objection, Trials, speaks
 from refimpl.oracle.report.report import Counterexample, Finding, Mistake, Report, gravity
 from refimpl.runner.isolation import Ended
 from refimpl.runner.planning import Planners, Sweep, observe_planners

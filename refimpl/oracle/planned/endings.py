@@ -7,12 +7,11 @@ import numpy as np
 from refimpl.mdp.arrays import Flags, Floats
 from refimpl.oracle.planned.backups import Backup
 from refimpl.oracle.planned.policies import greedy_policy
-from refimpl.oracle.planned.trials import HUGE, Objection, Trials
+from refimpl.oracle.planned.trials import HUGE, SETTLED, Objection, Trials
 from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning.sweeps import Ending, Sweep
 
 UNFINISHED = "Its sweep is right, but its loop did not come to an end."
-SETTLED = 0.01  # of the largest value: the coarsest stopping threshold that is taken as meant
 
 
 def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: bool) -> bool:

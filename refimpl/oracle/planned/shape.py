@@ -11,7 +11,7 @@ from math import isqrt
 import numpy as np
 
 from refimpl.mdp.arrays import Flags, Floats
-from refimpl.oracle.planned.trials import HUGE, Objection, Trials, speaks
+from refimpl.oracle.planned.trials import HUGE, SETTLED, Objection, Trials, speaks
 from refimpl.runner.planning.rewrite import DISCOUNT
 from refimpl.runner.source import Source
 from refimpl.runner.watch.names import setting_named
@@ -23,9 +23,9 @@ BESIDE_ENDS = 12  # states, all of which may lead to an end in a small problem
 ENDS, ENDLESS = "(?i)done|termin|bust", "(?i)poisson|factorial"
 FLOORED = "maximum-starts-at-zero"
 GRID = r"(?i)(?<!mesh)(?<!\.)grid|maze|wall|网格"
-BLIND_TO_FALLS = (
-    "It would stop while values are still falling, as they do where rewards are negative. On its "
-    "own model they rise. Test the absolute change."
+BLIND = (
+    "It would stop while values are still {}. On its own model it stops after the same sweep as a "
+    "right test would. Test the absolute change."
 )
 
 
@@ -199,8 +199,8 @@ def require_stopping(trials: Trials) -> None:
     rank = np.cumsum(trials.swept) / trials.swept.sum()
     single = [np.arange(len(rank)) == s for s in np.flatnonzero(trials.swept)[[0, -1]]]
     pushes = [1, -1, -1 * (rank <= 0.5), -1 * (rank > 0.5), *single]
-    changes = (ending.values - ending.previous for ending in sweep.endings)
-    never_fell = trials.rising and all(x.max() >= -x.min() for x in changes)
+    changes = [ending.values - ending.previous for ending in sweep.endings]
+    settled = not trials.worst(np.abs(changes), SETTLED * trials.scale)
     for push in (far * trials.swept * each for each in pushes):
         answer = sweep.on(table := trials.own + push, in_order=True)
         if answer and answer.stopped and np.isfinite(answer.values).all():
@@ -208,9 +208,12 @@ def require_stopping(trials: Trials) -> None:
                 answer.values + trials.swept * trials.drawn(-1, 1)
             )  # lest it stop again
             at = trials.worst(abs(due - answer.values), 10 * trials.scale)
-            if at and never_fell and push.max() > 0:
-                trials.notes += [BLIND_TO_FALLS] * (BLIND_TO_FALLS not in trials.notes)
-            elif at:
+            way = -1 if push.max() > 0 else 1  # in which these values move
+            note = BLIND.format("rising" if way > 0 else "falling")
+            alike = all((way * x).max() <= (1 + NEAR) * (-way * x).max() for x in changes)
+            if at and alike and settled and push[trials.swept].all():
+                trials.notes.append(note)
+            elif at and note not in trials.notes:
                 s, got = at[1], answer.values[at[1]]
                 detail = "It stops while values are still changing."
                 start = f"it stops after one sweep from {trials.shown(table)}"

@@ -16,6 +16,7 @@ from refimpl.runner.watch.records import Key
 
 SPANS = [(-4.0, -2.0), (-0.02, 0.02), (-0.2, 0.2), (0, 1)]  # of tables, by its own values
 HUGE = 1000  # times the program's own values, so that rewards no longer decide anything
+SETTLED = 0.01  # of the largest value: the coarsest stopping threshold that is taken as meant
 SECONDS = 20  # of processor time for the probes of one sweep
 
 

@@ -94,6 +94,8 @@ class _Watch:
             seen = observe(source, plan := replace(plan, inline=True))
         if _stopped_by_cut(seen):  # a longer episode may be one that it can take
             seen = observe(source, plan := replace(plan, seed=seed + 1))
+        if _broken_by_coins(seen):
+            seen = observe(source, plan := replace(plan, edges=False))
         self.rounds, quiet = len(seen.rounded) > ENOUGH, replace(plan, noise=Noise.NONE)
         if self.rounds and thorough and not (whole := observe(source, quiet)).rounded:
             seen, plan = whole, quiet  # only the noise had fractions for its integers to lose
@@ -188,6 +190,13 @@ def _stopped_by_cut(seen: Observation) -> bool:
     """Whether it raised an error at its first truncation, so that no update after one was seen."""
     cuts = [time for time, step in enumerate(seen.steps, 1) if step.truncated]
     return bool(seen.errors) and not seen.halted and cuts == [len(seen.steps)]
+
+
+def _broken_by_coins(seen: Observation) -> bool:
+    """A program may use its random number again, and count on how it compared with ε."""
+    forced = [time for time, step in enumerate(seen.steps) if step.choice and step.choice.forced]
+    early = "coins" in seen.meddling and len(forced) < ENOUGH
+    return early and bool(seen.errors) and not seen.halted
 
 
 def _overran(report: Report) -> Report:

@@ -187,11 +187,11 @@ class Rewriter(ast.NodeTransformer):
         while isinstance(term, ast.Subscript):
             term = term.value
         named = isinstance(term, ast.Constant) or names.PAYMENT.fullmatch(_last_name(term))
-        paid = named or _is_discounted(node.right)
+        discounted = _is_discounted(node.right)
         tables = (x.value for x in ast.walk(node.right) if isinstance(x, ast.Subscript))
-        looks = paid and any(names.is_values(_last_name(table)) for table in tables)
+        looks = any(names.is_values(_last_name(table)) for table in tables)
         self.generic_visit(node)
-        if looks and isinstance(node.op, ast.Add):
+        if bool(named) + discounted + looks > 1 and isinstance(node.op, ast.Add):
             node.left = self._hook("target", node, "", node.left)
         return node
 
