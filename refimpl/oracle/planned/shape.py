@@ -200,6 +200,8 @@ def require_stopping(trials: Trials) -> None:
     single = [np.arange(len(rank)) == s for s in np.flatnonzero(trials.swept)[[0, -1]]]
     pushes = [1, -1, -1 * (rank <= 0.5), -1 * (rank > 0.5), *single]
     changes = [ending.values - ending.previous for ending in sweep.endings]
+    if not np.any(changes):  # it may stop before it keeps its new values
+        changes = [(trials.on(trials.own) - trials.own) * trials.swept]
     settled = not trials.worst(np.abs(changes), SETTLED * trials.scale)
     for push in (far * trials.swept * each for each in pushes):
         answer = sweep.on(table := trials.own + push, in_order=True)
