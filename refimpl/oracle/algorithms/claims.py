@@ -25,7 +25,9 @@ CLAIMS = {
     r"(^mc|montecarlo).*(control|greedy|exploringstart)|glie": "mc-control",
     r"firstvisit": "mc-first-visit mc-control",
     r"everyvisit": "mc-every-visit mc-control",
-    r"^mc(pred|eval|agent|$)|montecarlo": "mc-first-visit mc-every-visit mc-control batch-mc",
+    r"^mc(pred|eval|estim|state|agent|$)|montecarlo": (
+        "mc-first-visit mc-every-visit mc-control batch-mc"
+    ),
     r"^(?!truncated|partial).*(policyeval|evaluatepolicy)": "policy-evaluation",
     r"gae$|^gae|generali[sz]edadv": "gae",
     r"vtrace": "vtrace",

@@ -26,7 +26,7 @@ ROLES = {
     "lam": r"(gae|td)?(lam|lamb|lambd|lambda|lambtha|lamda|lmbda?|lmb)(val(ue)?|param)?|tracedecay",
     "n": rf"n(steps?)?|({COUNT})?plan(ning)?(steps?|n|updates)?",
     "seed": r"(random)?seed",
-    "policy": r"pi|policy(fn|func(tion)?)?|(behaviou?r(al)?|mu)(policy|probs)?",
+    "policy": r"pi|policy(fn|func(tion)?|matrix|table)?|(behaviou?r(al)?|mu)(policy|probs)?",
     "target": r"target(policy|pi|probs)?|pitarget",
     "features": r"feat(ure)?s?(matrix|table|fn|func(tion)?|map|vectors?)?|phi|basis",
     "n_features": rf"{COUNT}feat(ure)?s|feat(ure)?s?(dim|size)",
@@ -34,7 +34,7 @@ ROLES = {
     r"|(state|action)?values?(function|table)?",
     "n_states": rf"ns|{COUNT}(states?|obs(ervations)?)"
     r"|(states?|obs(ervation)?)(space)?(size|n|dim|num|count)",
-    "n_actions": rf"na|{COUNT}actions?|actions?(space)?(size|n|dim|num|count)",
+    "n_actions": rf"na|{COUNT}actions?|actions?(space)?(size|n|dim|num|count|range)",
     "states": r"states|(state|obs(ervation)?)space",
     "actions": r"(possible|all|legal|valid)?actions|action(list|space)",
     "next-actions": rf"({NEXT}{LEGAL}|{LEGAL}{NEXT})(actions)?|{LEGAL}actions{NEXT}",

@@ -21,8 +21,10 @@ from refimpl.oracle.judge.trial import Trial
 from refimpl.oracle.probes.groups import BASICS
 from refimpl.oracle.report.report import gravity
 from refimpl.runner.guard import Guard
+from refimpl.runner.isolation import time_spent
 
 MOST_READINGS = 160  # each costs a few probes, and most stop at the first
+PATIENCE = 0.4  # of the time limit, after which only the plainest reading is tried
 SAMPLES = 4
 RUNS = float(SAMPLES)
 
@@ -115,7 +117,7 @@ class Subject:
         queue, seen, errors = [(0.0, first)], [first], []
         best: tuple[float, Bound] | None = None
         for _ in range(MOST_READINGS):
-            if not queue or (best and best[0] == RUNS):
+            if not queue or (best and (best[0] == RUNS or time_spent() > PATIENCE)):
                 break
             _, given = queue.pop(0)
             try:

@@ -200,8 +200,6 @@ def require_stopping(trials: Trials) -> None:
     single = [np.arange(len(rank)) == s for s in np.flatnonzero(trials.swept)[[0, -1]]]
     pushes = [1, -1, -1 * (rank <= 0.5), -1 * (rank > 0.5), *single]
     changes = [ending.values - ending.previous for ending in sweep.endings]
-    if not np.any(changes):  # it may stop before it keeps its new values
-        changes = [(trials.on(trials.own) - trials.own) * trials.swept]
     settled = not trials.worst(np.abs(changes), SETTLED * trials.scale)
     for push in (far * trials.swept * each for each in pushes):
         answer = sweep.on(table := trials.own + push, in_order=True)
@@ -213,6 +211,7 @@ def require_stopping(trials: Trials) -> None:
             way = -1 if push.max() > 0 else 1  # in which these values move
             note = BLIND.format("rising" if way > 0 else "falling")
             alike = all((way * x).max() <= (1 + NEAR) * (-way * x).max() for x in changes)
+            alike &= bool(np.any(changes)) or (trials.rising and way < 0)  # or they were not kept
             if at and alike and settled and push[trials.swept].all():
                 trials.notes.append(note)
             elif at and note not in trials.notes:

@@ -95,9 +95,14 @@ def _shown_at(trace: Trace, report: Report) -> Visit | None:
     subject = next((f.subject for f in report.findings if f.verdict == report.verdict), "")
     signed = (visit for sign in SIGNS.get(subject, ()) for visit in visits if _has(sign, visit))
     guess = next(signed, None) or max([*visits, *bare], key=as_a_store, default=None)
-    # A short run may not get as far as the file in which a long one went wrong.
-    astray = guess and report.location and place_of(guess).path != report.location.path
-    return None if astray else guess
+    # A short run may not get as far as the place at which a long one went wrong.
+    places = (place_of(v) for v in bare if not isinstance(v.statement, ast.FunctionDef))
+    reached = not report.location or any(is_near(x, report.location, 10) for x in places)
+    return guess if reached else None
+
+
+def is_near(one: Place, other: Place | None, lines: int) -> bool:
+    return any(one._replace(line=one.line + k) == other for k in range(-lines, lines + 1))
 
 
 def _branches(statement: ast.stmt) -> list[ast.stmt]:

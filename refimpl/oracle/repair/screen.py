@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from refimpl.algorithms import ALGORITHMS, Trait
 from refimpl.oracle.algorithms.claims import claimed
+from refimpl.oracle.repair.blame import is_near
 from refimpl.oracle.repair.code import Draft
 from refimpl.oracle.repair.safeguards import faulted
 from refimpl.oracle.repair.tape import Tape, halt_when
@@ -18,12 +19,12 @@ from refimpl.oracle.watched.replay import Outcome
 from refimpl.oracle.watched.runs import DOUBLE, DYNA
 from refimpl.oracle.watched.search import Search
 from refimpl.oracle.watched.stretches import stretches
-from refimpl.runner.statements import Place
 from refimpl.runner.watch import Observation, names
 
 Run = Callable[..., Observation]
 
 STEPS = (12, 60, 300, 1500)  # to watch: the fewest that show the fault
+MOVED = 2  # lines, by which an edit may move a statement
 NEARLY = 0.1  # the least that a draft counts as wrong, if it is wrong at all
 
 
@@ -144,7 +145,8 @@ class Screen:
         glances, story = [], story_of(seen.steps) if seen.steps else None
         for stretch in stretches(seen, story) if story else ():
             assert story is not None
-            at_fault = any(_is_near(seen.sites[k], self.report.location) for k in stretch.sites)
+            places = (seen.sites[site] for site in stretch.sites)
+            at_fault = any(is_near(place, self.report.location, MOVED) for place in places)
             runs = (at_fault or stretch.table.holds_values) and readings(stretch, story)
             if runs and (method := self.report.algorithm) in (DYNA, DOUBLE):
                 plain = runs * ("algorithm" in faulted(self.report))
@@ -156,11 +158,6 @@ class Screen:
                 rivals = list(search.played.values())
                 glances.append((at_fault, Glance(outcome, settings, rivals, seen)))
         return max(glances, key=lambda x: (x[0], x[1].is_wrong))[1] if glances else None
-
-
-def _is_near(one: Place, other: Place | None) -> bool:
-    """An edit may move a statement by a line or two."""
-    return any(one._replace(line=one.line + k) == other for k in range(-2, 3))
 
 
 def _evades(seen: Glance, before: Glance) -> bool:

@@ -79,7 +79,8 @@ def check_source(
     @cache
     def bound(each: Definition) -> Report:
         judged = partial(by_definition, each, algorithm, options)
-        return judged() if idle else in_brief(each, judged)
+        chief = each.claims or not found[0].claims  # or else it is likely no learner at all
+        return judged() if idle and chief else in_brief(each, judged)
 
     reports = list(_each_judged(found, bound))
     if idle and may_watch(algorithm, options) and not (reports and all(map(is_sure, reports))):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from refimpl.algorithms import ALGORITHMS, Spec, Trait, having
@@ -78,6 +79,8 @@ def judge(
             break
         if not stretch.table.holds_values and len(stretch.table.writes) < ENOUGH:
             continue
+        if _is_a_sweep(stretch, story):
+            continue
         kind = _kind(stretch, story)
         settled = kind in judged and judged[kind].report.verdict != "inconclusive"
         method = stretch.sites, stretch.table.method
@@ -89,7 +92,7 @@ def judge(
         found = _judged(stretch, story, seen, wanted, assumed, blamed, hint)
         if found and judged and seen.halted and _is_a_glimpse(found, seen):
             continue
-        told = found and found.explained and not found.scant
+        told = found and found.explained and (stretch.table.holds_values or not found.scant)
         if found and (learns or told or stretch.table.shares_rows):
             judged[kind] = found
             if found.report.verdict == "fail" and not found.explained:
@@ -106,6 +109,16 @@ def judge(
         )
         or not any(each.stretch.times[-1] in times for times in explained)
     ]
+
+
+def _is_a_sweep(stretch: Stretch, story: Story) -> bool:
+    """Whether it tries one action after another in a state before it writes, as a planner does."""
+    tries = sum(
+        story.last[a] and story.states[a] == story.states[b] is not None and t not in stretch.writes
+        for t, (a, b) in enumerate(pairwise(stretch.times))
+        if story.steps[a].action != story.steps[b].action and story.steps[a].next_state
+    )
+    return not stretch.table.learned and tries > 0.4 * len(stretch.times)
 
 
 def _is_a_glimpse(run: Judged, seen: Observation) -> bool:
