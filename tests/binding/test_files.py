@@ -336,6 +336,19 @@ def test_an_agent_may_leave_its_traces_to_its_script(cli, tmp_path, kept, verdic
     assert cli("check", str(path), "--json", "--no-patch").json["verdict"] == verdict
 
 
+@pytest.mark.slow
+def test_its_script_does_not_excuse_an_agent_that_is_told_of_a_truncation(cli, tmp_path):
+    text = KEEPS_TRACES.replace("reward, terminated,", "reward, terminated, truncated,")
+    text = text.replace("if terminated", "if terminated or truncated")
+    (path := tmp_path / "agent.py").write_text(
+        f"{text}        self.E *= not (terminated or truncated)"
+    )
+    (tmp_path / "main.py").write_text(
+        CLEARS_TRACES.format(kept=0).replace("ended, s2", "ended, cut, s2")
+    )
+    assert cli("check", str(path), "--json", "--no-patch").json["verdict"] == "conditional"
+
+
 TWO_ACTIONS = """
 import random
 class Player:

@@ -23,9 +23,7 @@ from refimpl.runner.source import FOLDERS_ABOVE, Source, read_source
 from refimpl.runner.statements import LOOPS, Statement
 
 MOST_DRIVERS = 3
-LISTED = (
-    r"(?: *\([^)]*|[^#\n]*)"  # the names that are imported before one, on a line or in brackets
-)
+LISTED = r"(?: *\([^)]*|[^#\n]*)"  # imported names, in brackets or on one line
 UNLIKELY = r"(?i)test|eval|play|plot|vis|gui|demo|render"  # in the name of a script that trains
 
 
