@@ -368,3 +368,18 @@ class Player:
 def test_an_agent_may_have_its_own_actions_and_words_for_keys(cli, tmp_path, best, right):
     (path := tmp_path / "player.py").write_text(TWO_ACTIONS.replace("max", best))
     assert cli("check", "q-learning", str(path), "--no-patch").status == (0 if right else 1)
+
+
+def test_the_error_that_ended_its_script_is_named(cli, tmp_path):
+    (path := tmp_path / "plan.py").write_text("def value_iteration(maze): return maze.layout")
+    (tmp_path / "main.py").write_text("import plan\nplan.value_iteration(input())")
+    report = cli("check", str(path), "--json").json
+    assert report["verdict"] == "inconclusive" and "asks for input" in report["notes"][0]
+
+
+@pytest.mark.slow
+def test_an_environment_has_its_sizes_under_any_usual_name(cli, tmp_path):
+    text = KEEPS_TRACES.replace("observation_space.n", "state_size")
+    text = text.replace("action_space.n", "action_count") + "        self.E *= not terminated"
+    (path := tmp_path / "agent.py").write_text(text)
+    assert cli("check", str(path), "--no-patch").status == 0

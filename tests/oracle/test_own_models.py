@@ -662,3 +662,37 @@ for sweep in range(150):
         v[s] = float(q.max(keepdims=True))
 """
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
+SWEEPS_BY_STEPS = """
+import random
+def step(state, action):
+    return min(max(state + action, 0), 4), -1.0
+def value_iteration(gamma=0.9):
+    V = [0.0] * 5
+    for sweep in range(60):
+        for s in range(4):
+            best = -99
+            for action in (-1, 0, 1):
+                ahead, reward = step(s, action)
+                best = max(best, reward + gamma * V[ahead])
+            V[s] = best
+def q_learning(alpha=0.5, gamma=0.9):
+    Q = [[0.0, 0.0] for _ in range(5)]
+    for episode in range(999):
+        s = 0
+        while s < 4:
+            a = random.randrange(2)
+            ahead, reward = step(s, 2 * a - 1)
+            Q[s][a] += alpha * (reward + gamma * max(Q[ahead]) - Q[s][a])
+            s = ahead
+value_iteration()
+q_learning()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
+def test_a_sweep_that_calls_step_is_not_taken_for_a_learner(tmp_path, best, verdict):
+    text = SWEEPS_BY_STEPS.replace("max(Q", f"{best}(Q")
+    assert check_running(source_of(tmp_path, text)).verdict == verdict

@@ -29,7 +29,7 @@ from refimpl.oracle.repair.screen import STEPS, Screen
 from refimpl.oracle.repair.tracing import Trace
 from refimpl.oracle.report.report import Report, gravity
 from refimpl.oracle.watched.linear import ENOUGH, LINEAR
-from refimpl.oracle.watched.verdicts import judge
+from refimpl.oracle.watched.selection import judge
 from refimpl.runner.errors import is_users
 from refimpl.runner.guard import TICK, Guard, Problem
 from refimpl.runner.isolation import Limits, run_isolated

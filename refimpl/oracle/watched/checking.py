@@ -15,12 +15,12 @@ from refimpl.oracle.watched import acting
 from refimpl.oracle.watched.limits import overruns, unmet_limits
 from refimpl.oracle.watched.naming import UNREACHED, spoken_of
 from refimpl.oracle.watched.overall import is_good, overall
+from refimpl.oracle.watched.selection import judge
 from refimpl.oracle.watched.verdicts import (
     ENOUGH,
     NO_SHORT_EPISODE,
     NO_TERMINATION,
     Judged,
-    judge,
 )
 from refimpl.runner.source import Source, read_source
 from refimpl.runner.watch import Noise, Observation, Plan, observe

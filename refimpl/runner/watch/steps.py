@@ -16,11 +16,18 @@ from refimpl.runner.errors import is_users
 from refimpl.runner.watch import names
 from refimpl.runner.watch.choices import Choices
 from refimpl.runner.watch.loops import Halt, Loops
+from refimpl.runner.watch.outcomes import (
+    FLAGS,
+    items_of,
+    number_in,
+    read_outcome,
+    replaced,
+    reward_among,
+)
 from refimpl.runner.watch.records import Key, Noise, Observation, Plan, Step
 from refimpl.runner.watch.rewrite import UNUSED, Returns, Site
 from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, flat
 
-FLAGS = (bool, np.bool_)
 FEW = 30  # steps, which may be calls that only look like one
 LOOSE = 500  # rewards set for each step taken, or with none, after which no more are expected
 
@@ -114,11 +121,11 @@ class Steps:
             result = function(*args, **kwargs)
         finally:
             self.rank = outer
-        items = _items(result, results)
+        items = items_of(result, results)
         if len(self.seen.steps) > count:
             return result
         standard = len(items) > 3 and not (code and is_users(code.co_filename))
-        if (paying := 1 if standard and rank == 3 else _reward_among(items, rank)) is None:
+        if (paying := 1 if standard and rank == 3 else reward_among(items, rank)) is None:
             if rank > 1 and action and any(results) and any(map(names.ACTION.fullmatch, given)):
                 lap = self.loops.position()
                 alone = not self.moved or self.moved[0] != lap
@@ -130,14 +137,14 @@ class Steps:
             return result
         if state and self._repeats(state, action, items[paying][1]):
             last = self.seen.steps[-1]
-            return _replaced(result, paying, Reward.of(last.reward, items[paying][1]))
+            return replaced(result, paying, Reward.of(last.reward, items[paying][1]))
         step = self._begin(site, sys._getframe(1))
         step.before, step.action, step.given, step.choice = before, action, state, choice
-        _read_outcome(step, items[:paying], items[paying + 1 :])
+        read_outcome(step, items[:paying], items[paying + 1 :])
         if step.next_state is None:
             step.named = named
             self._join_move(step)
-        return _replaced(result, paying, self._pay(step, items[paying][1]))
+        return replaced(result, paying, self._pay(step, items[paying][1]))
 
     def reward(self, site: int, value: Any) -> Any:
         """A program that sets its own reward after a step is judged on that reward."""
@@ -265,7 +272,7 @@ class Steps:
     def _pay(self, step: Step, value: Any) -> Any:
         if value is None:
             return None
-        own = step.reward = step.own_reward = float(_number(value))
+        own = step.reward = step.own_reward = float(number_in(value))
         if step.terminated and not own and self._stays(step):
             return value  # a terminal state's row stays zero only while it pays nothing
         if self.plan.noise is Noise.ALL:
@@ -279,11 +286,6 @@ class Steps:
             return Reward.of(step.reward, value if isinstance(value, Enum) else own)
         (boxed := copy(value)).value = Reward.of(step.reward, own)
         return boxed
-
-
-def _number(value: Any) -> Any:
-    """A reward may be the member of an enum, or an object that holds only its value."""
-    return value.value if isinstance(value, Enum) or [*attributes(value)] == ["value"] else value
 
 
 @cache
@@ -330,73 +332,3 @@ def _action_and_rest(given: dict[str, Any]) -> tuple[Key | None, Key]:
     action = next(filter(names.ACTION.fullmatch, plain), plain[-1] if plain else None)
     rest = flat([given[name] for name in plain if name != action])
     return None if action is None else flat(given[action]), rest
-
-
-def _items(result: Any, results: Sequence[str]) -> list[tuple[str, Any]]:
-    """The parts of a result, each with the name that it has or is given."""
-    if len(results) == 1 and names.STATE.fullmatch(results[0]):
-        return [(results[0], result)]
-    if isinstance(result, dict):
-        return [(str(name), value) for name, value in result.items()]
-    values = list(result) if isinstance(result, tuple | list) else [result]
-    labels = results if len(results) == len(values) else getattr(result, "_fields", ())
-    return list(zip(labels or [""] * len(values), values, strict=False))
-
-
-def _reward_among(items: list[tuple[str, Any]], rank: int) -> int | None:
-    """The item that is named like a reward, or else a step's last number before its flags."""
-    numbers = [
-        k
-        for k, (name, value) in enumerate(items)
-        if isinstance(_number(value) if names.REWARD.fullmatch(name) else value, NUMBERS)
-        and not _is_flag(name, value)
-    ]
-    for k, (name, value) in enumerate(items):
-        row = rank < 3 and f"c{name[1:]}" in dict(items)  # as in `r, c = f()`
-        if names.REWARD.fullmatch(name) and (k in numbers or value is None) and not row:
-            return k
-    if rank < 3 or len(items) < 2 or not numbers:
-        return None
-    return max(
-        numbers, key=lambda k: (len(items) > 3 and k == 1, isinstance(items[k][1], float), k)
-    )
-
-
-def _is_flag(name: str, value: Any) -> bool:
-    named = names.FLAG.fullmatch(name) and isinstance(value, NUMBERS) and value in (0, 1)
-    return isinstance(value, FLAGS) or bool(named)
-
-
-def _read_outcome(step: Step, ahead: list[tuple[str, Any]], behind: list[tuple[str, Any]]) -> None:
-    """The flags and the next state, from what a step returned before the reward and after it."""
-    items = ahead + behind
-    for k, (name, value) in enumerate(items[:2]):  # a step that chooses may return (s, a, s') too
-        if name in names.PLAIN_ACTIONS and any(names.STATE.fullmatch(x) for x, _ in items[k + 1 :]):
-            step.action, step.given = flat(value), flat(items[0][1]) if k else step.given
-            items = items[k + 1 :]
-            break
-    flags = [bool(value) for name, value in items if _is_flag(name, value)]
-    rest = [value for name, value in items if not _is_flag(name, value)]
-    if rest and not flags:  # a state may say so itself
-        own = attributes(rest[0]).items()
-        flags = [bool(x) for name, x in own if names.FLAG.fullmatch(name) and _is_flag(name, x)][:1]
-    if rest and rest[0] is None and not flags:  # there is no next state
-        flags = [True]
-    if flags:
-        cut = any(isinstance(info, dict) and info.get("TimeLimit.truncated") for info in rest)
-        step.terminated, step.truncated = flags[0] and not cut, cut or any(flags[1:2])
-    for info in rest[1:]:
-        if isinstance(info, dict) and hasattr(info.get("action_mask"), "__len__"):
-            step.mask = tuple(map(bool, info["action_mask"]))
-    if rest:
-        more = (v for v in rest[1:] if isinstance(v, NUMBERS) or any(v is x for _, x in ahead))
-        step.next_state = flat([rest[0], *more])
-
-
-def _replaced(result: Any, position: int, value: Any) -> Any:
-    if isinstance(result, dict):
-        return result | {list(result)[position]: value}
-    if not isinstance(result, tuple | list):
-        return value
-    items = [*result[:position], value, *result[position + 1 :]]
-    return getattr(type(result), "_make", type(result))(items)
