@@ -144,6 +144,12 @@ def train(alpha=0.3, """
     assert check(tmp_path, edits).verdict == verdict
 
 
+@pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
+def test_the_reward_may_be_shaped_within_the_target(tmp_path, best, verdict):
+    edits = [(" r,", " reward,"), ("(r +", "(reward - 0.1 +"), ("max(Q", f"{best}(Q")]
+    assert check(tmp_path, edits).verdict == verdict
+
+
 def test_exploring_that_leaves_out_the_best_action_fails(tmp_path):
     edits = [
         ("[0.0, 0.0] for _ in range(5)", "[-9.0, -8.0, 0.0 if s % 2 else -99.0] for s in range(6)"),
@@ -336,3 +342,17 @@ for _ in range(999):
             V[s] += alpha * (G - V[s])
 """)
     assert check_watched(read_source(path)).verdict == verdict
+
+
+def test_a_sweep_over_all_pairs_is_not_convicted_on_a_guess_at_its_next_states(tmp_path):
+    (path := tmp_path / "pairs.py").write_text("""
+def price(ahead): return float(ahead == 4)
+Q, alpha, gamma = [[0.0, 0.0] for _ in range(5)], 0.5, 0.9
+for _ in range(999):
+    for state in range(5):
+        for action in (0, 1):
+            ahead = (state + 2 * action - 1) % 5
+            reward = price(ahead)
+            Q[state][action] += alpha * (reward + gamma * max(Q[ahead]) - Q[state][action])
+""")
+    assert check_watched(read_source(path)).verdict in ("pass", "inconclusive")

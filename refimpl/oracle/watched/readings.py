@@ -39,6 +39,8 @@ def readings(stretch: Stretch, story: Story) -> list[Run]:
         ]
         for each in (told, late):
             found += [index for index in indexes(each, by_state)[:1] if index not in found]
+    if not any(visit.next_state for visit in visits) and any(map(_sweeps, found)):
+        found = [replace(index, sure=False) for index in found]
     runs = []
     for index in _layered(visits) + found:
         numbered = [
@@ -50,6 +52,13 @@ def readings(stretch: Stretch, story: Story) -> list[Run]:
                 made = (each for way in ways for each in way(ended))
                 runs += [ended, *(replace(each, source=ended) for each in made)]
     return runs
+
+
+def _sweeps(index: Index) -> bool:
+    """Whether entries come in a fixed order, so that a step is not from where the last led."""
+    cells = list(zip(index.rows, index.columns, strict=True))
+    lap = len(set(cells))
+    return lap < len(cells) / 2 and cells[lap:] == cells[:-lap]
 
 
 def _layered(visits: list[Visit]) -> list[Index]:

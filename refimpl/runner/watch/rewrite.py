@@ -190,8 +190,11 @@ class Rewriter(ast.NodeTransformer):
         discounted = _is_discounted(node.right)
         tables = (x.value for x in ast.walk(node.right) if isinstance(x, ast.Subscript))
         looks = any(names.is_values(_last_name(table)) for table in tables)
+        shaped = discounted and _is_shaped(node.left)
         self.generic_visit(node)
-        if bool(named) + discounted + looks > 1 and isinstance(node.op, ast.Add):
+        if shaped and isinstance(node.op, ast.Add):
+            node.left = self._hook("reward", node, "reward", node.left)
+        elif bool(named) + discounted + looks > 1 and isinstance(node.op, ast.Add):
             node.left = self._hook("target", node, "", node.left)
         return node
 
@@ -309,6 +312,14 @@ def _read_by(value: ast.expr) -> set[str]:
     parts = list(ast.walk(value))
     own = {_text(x) for x in parts if isinstance(getattr(x, "ctx", None), ast.Store)}
     return set(map(_text, parts)) - own - {x.arg for x in parts if isinstance(x, ast.arg)}
+
+
+def _is_shaped(node: ast.expr) -> bool:
+    """`reward - 10` in a target sets a reward, as `reward -= 10` before it would."""
+    match node:
+        case ast.BinOp(ast.Name(name), ast.Add() | ast.Sub(), ast.Constant()):
+            return bool(names.PLAIN_REWARD.fullmatch(name))
+    return False
 
 
 def _is_discounted(node: ast.expr) -> bool:
