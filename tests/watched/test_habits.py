@@ -306,10 +306,11 @@ for _ in range(999):
     assert (report.verdict, report.algorithm) == ("conditional", "mc-control"), report
 
 
-def test_sarsa_at_cards_needs_a_mask_although_a_draw_changes_nothing(tmp_path):
-    (path := tmp_path / "cards.py").write_text("""
+@pytest.mark.parametrize("gamma", [0.9, 1.0])
+def test_sarsa_at_cards_needs_a_mask_although_a_draw_changes_nothing(tmp_path, gamma):
+    (path := tmp_path / "cards.py").write_text(f"""
 import gymnasium as gym, numpy as np
-env, Q, alpha, gamma = gym.make("Blackjack-v1"), np.zeros((32, 11, 2, 2)), 0.5, 0.9
+env, Q, alpha, gamma = gym.make("Blackjack-v1"), np.zeros((32, 11, 2, 2)), 0.5, {gamma}
 for _ in range(10**6):
     s, a, done = env.reset()[0], np.random.randint(2), False
     while not done:
