@@ -692,7 +692,10 @@ q_learning()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
-def test_a_sweep_that_calls_step_is_not_taken_for_a_learner(tmp_path, best, verdict):
-    text = SWEEPS_BY_STEPS.replace("max(Q", f"{best}(Q")
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("", "", "pass"), ("max(Q", "min(Q", "fail"), ("[0.0, 0.0]", "[1.0, 1.0]", "conditional")],
+)
+def test_a_sweep_that_calls_step_is_not_taken_for_a_learner(tmp_path, old, new, verdict):
+    text = SWEEPS_BY_STEPS.replace(old, new)
     assert check_running(source_of(tmp_path, text)).verdict == verdict

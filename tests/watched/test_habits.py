@@ -55,6 +55,9 @@ HABITS = {
         ("random.randrange(2) if random.random() <", "int(2 * x / epsilon) if x <"),
         ("            a = ", "            x = random.random()\n            a = "),
     ],
+    "a step size that rises from 0": [
+        ("for _ in range(30):", "for k in range(60):\n        alpha = k / 100"),
+    ],
     "one index for both": [
         ("[[0.0, 0.0] for _ in range(5)]", "[0.0] * 10"),
         ("max(Q[s2])", "max(Q[2 * s2], Q[2 * s2 + 1])"),

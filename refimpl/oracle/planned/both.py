@@ -45,7 +45,7 @@ def check_running(
     )
     if algorithm or planned.verdict == "fail" or (planned.variants and not learns):
         return planned
-    learned = learners()
+    learned = learners(besides=sweep) if sweep else learners()
     if plans and not learns and learned.verdict != "pass":  # nothing suggests that it learns
         return planned
     if learned.algorithm == "unknown":
@@ -54,8 +54,6 @@ def check_running(
         return learned
     if sweep and not within and sweep.path != source.path and learns_itself(source):
         return learned  # a planner that it imports only gives it a yardstick
-    if learned.location == sweep:  # a sweep that calls `step` looks like learning
-        return planned
     report, other = sorted([planned, learned], key=lambda each: -gravity(each.verdict))
     return replace(
         report, notes=(*report.notes, f"It also runs {other.algorithm}: {other.verdict}.")

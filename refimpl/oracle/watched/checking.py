@@ -23,6 +23,7 @@ from refimpl.oracle.watched.verdicts import (
     Judged,
 )
 from refimpl.runner.source import Source, read_source
+from refimpl.runner.statements import Place
 from refimpl.runner.watch import Noise, Observation, Plan, observe
 from refimpl.runner.watch.rewrite import learns_itself
 
@@ -44,6 +45,7 @@ def check_watched(
     assume: str | Iterable[str] | None = None,
     thorough: bool = True,
     within: Path | None = None,
+    besides: Place | None = None,
 ) -> Report:
     """Run a script or a notebook as it is, and judge each update that it makes.
 
@@ -55,10 +57,12 @@ def check_watched(
         thorough: With False its problem is not taken for its own: it is not run again on
             rewards nearer to that problem's, nor excused a time limit that it never reaches.
         within: Only the runs whose updates or steps this file makes are judged.
+        besides: A statement that is not judged. A planner's sweep that calls `step` looks like
+            learning.
     """
     if algorithm is not None:
         require_known("algorithm", algorithm, ALGORITHMS)
-    watch = _Watch(source, algorithm, assumptions_named(assume), thorough, within, seed)
+    watch = _Watch(source, algorithm, assumptions_named(assume), thorough, within, besides, seed)
     watch.go_on_longer()
     watch.go_on_further()
     if thorough:
@@ -82,10 +86,12 @@ class _Watch:
         assumed: frozenset[str],
         thorough: bool,
         within: Path | None,
+        besides: Place | None,
         seed: int,
     ) -> None:
         self.source, self.subject = source, read_source(within) if within else source
         self.wanted, self.assumed, self.thorough, self.within = wanted, assumed, thorough, within
+        self.besides = besides
         self.hint = None if wanted else spoken_of(self.subject)
         plan = Plan(seed, focus=within or (source.path if learns_itself(source) else None))
         seen = observe(source, plan)
@@ -172,7 +178,7 @@ class _Watch:
 
     def _judge(self, seen: Observation, blames: bool = True) -> list[Judged]:
         within = self.within or _own(self.source, seen)
-        return judge(seen, self.wanted, self.assumed, blames, within, self.hint)
+        return judge(seen, self.wanted, self.assumed, blames, within, self.hint, self.besides)
 
     def _take(self, seen: Observation, judged: list[Judged]) -> None:
         self.seen, self.judged = seen, judged

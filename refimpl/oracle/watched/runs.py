@@ -81,6 +81,10 @@ class Run:
         return found
 
     @cached_property
+    def first_change(self) -> int:
+        return next((t for t, changes in enumerate(self.changes) if changes), 0)
+
+    @cached_property
     def rounding(self) -> float:
         """The error of a program that rounds its values to a few decimals."""
         noisy = all(round(step.reward, 6) != step.reward for step in self.transitions[:20])

@@ -10,6 +10,7 @@ from refimpl.oracle.watched.runs import DOUBLE
 from refimpl.oracle.watched.stretches import Stretch, stretches
 from refimpl.oracle.watched.verdicts import ENOUGH, NO_TERMINATION, Judged, judge_run
 from refimpl.runner.isolation import time_spent
+from refimpl.runner.statements import Place
 from refimpl.runner.watch import Observation, names
 
 LATE = 0.5  # of the time limit, after which no further run is judged
@@ -24,6 +25,7 @@ def judge(
     blames: bool = True,
     within: Path | None = None,
     hint: Spec | None = None,
+    besides: Place | None = None,
 ) -> list[Judged]:
     """Each distinct run of training. Unless it `blames`, a wrong run is not explained.
 
@@ -41,7 +43,7 @@ def judge(
             break
         if not stretch.table.holds_values and len(stretch.table.writes) < ENOUGH:
             continue
-        if _is_a_sweep(stretch, story):
+        if _is_a_sweep(stretch, story) or besides in map(seen.sites.get, stretch.sites):
             continue
         kind = _kind(stretch, story)
         settled = kind in judged and judged[kind].report.verdict != "inconclusive"

@@ -22,6 +22,7 @@ class Rate:
     kind: Literal["constant", "variable", "stored", "entry", "visits", "current", "free"]
     name: str = ""
     value: float = 1.0
+    rises: bool = False
 
     @property
     def counts(self) -> bool:
@@ -34,7 +35,8 @@ class Rate:
     def at(self, run: Run, t: int, visits: int = 1) -> float:
         if self.kind in ("variable", "stored"):
             then = run.last_visits[t] if self.kind == "stored" else t
-            return run.settings(then).get(self.name, self.value)
+            idle = self.rises and then < run.first_change  # it began at 0
+            return run.settings(then).get(self.name, 0 if idle else self.value)
         return 1 / visits if self.kind == "current" else self.value
 
 
@@ -46,7 +48,12 @@ def rates(run: Run, setting: str) -> list[Rate]:
             if setting_named(name) == setting:
                 history.setdefault(name, []).append(value)
     found = [
-        Rate("variable" if len(set(values)) > 1 else "constant", name, values[0])
+        Rate(
+            "variable" if len(set(values)) > 1 else "constant",
+            name,
+            values[0],
+            values[0] < values[-1],
+        )
         for name, values in history.items()
         if 0 <= min(values) <= max(values) <= 1
     ]
