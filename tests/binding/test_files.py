@@ -370,6 +370,7 @@ def test_an_agent_may_have_its_own_actions_and_words_for_keys(cli, tmp_path, bes
     assert cli("check", "q-learning", str(path), "--no-patch").status == (0 if right else 1)
 
 
+@pytest.mark.slow
 def test_the_error_that_ended_its_script_is_named(cli, tmp_path):
     (path := tmp_path / "plan.py").write_text("def value_iteration(maze): return maze.layout")
     (tmp_path / "main.py").write_text("import plan\nplan.value_iteration(input())")

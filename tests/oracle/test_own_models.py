@@ -523,6 +523,7 @@ def test_too_few_sweeps_are_conditional(tmp_path):
     assert check_planners(source, assume="caps-not-reached").passed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sweeps", "verdict"), [(100, "conditional"), (2000, "pass")])
 def test_sweeps_that_change_little_may_still_be_too_few(tmp_path, sweeps, verdict):
     """After 100 sweeps one more adds 0.6%, and 0.99¹⁰⁰ = 37% of each value is still missing."""
@@ -534,6 +535,7 @@ for sweep in range({sweeps}):
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arriving", "verdict"), [("-0.04", "pass"), ("", "conditional")])
 def test_a_prize_may_be_the_goals_value_unless_it_is_a_reward_too(tmp_path, arriving, verdict):
     text = SLIPPERY.replace("(i, j): 0.0", "(i, j): EXITS.get((i, j), 0.0)")
@@ -541,6 +543,7 @@ def test_a_prize_may_be_the_goals_value_unless_it_is_a_reward_too(tmp_path, arri
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "verdict"), [("old - new", "pass"), ("new - old", "fail")])
 def test_a_test_for_stopping_must_see_the_way_that_its_values_go(tmp_path, change, verdict):
     text = f"""

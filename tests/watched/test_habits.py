@@ -129,6 +129,7 @@ def test_the_reward_may_be_a_call_within_the_target(tmp_path, best, verdict):
     assert check(tmp_path, [*edits, ("max(Q", f"{best}(Q")]).verdict == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("later", "verdict"), [("rate * G", "pass"), ("rate * rate * G", "fail")])
 def test_the_discount_may_be_known_only_to_a_helper(tmp_path, later, verdict):
     helper = f"""def returns(paid, rate=0.8):
@@ -282,6 +283,7 @@ def test_a_learner_is_judged_although_many_runs_of_another_come_first(tmp_path):
     assert check(tmp_path, edits).fault == "discount-ignored"
 
 
+@pytest.mark.slow
 def test_monte_carlo_may_take_its_first_step_before_its_loop(tmp_path):
     (path := tmp_path / "ring.py").write_text("""
 import random
@@ -309,6 +311,7 @@ for _ in range(999):
     assert (report.verdict, report.algorithm) == ("conditional", "mc-control"), report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gamma", [0.9, 1.0])
 def test_sarsa_at_cards_needs_a_mask_although_a_draw_changes_nothing(tmp_path, gamma):
     (path := tmp_path / "cards.py").write_text(f"""
@@ -326,6 +329,7 @@ for _ in range(10**6):
     assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("early", "verdict"), [("0", "pass"), ("-1", "fail")])
 def test_the_last_visit_does_for_the_first_where_their_returns_are_equal(tmp_path, early, verdict):
     (path := tmp_path / "walk.py").write_text(f"""
@@ -348,6 +352,7 @@ for _ in range(999):
     assert check_watched(read_source(path)).verdict == verdict
 
 
+@pytest.mark.slow
 def test_a_sweep_over_all_pairs_is_not_convicted_on_a_guess_at_its_next_states(tmp_path):
     (path := tmp_path / "pairs.py").write_text("""
 def price(ahead): return float(ahead == 4)
