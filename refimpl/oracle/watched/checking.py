@@ -200,8 +200,8 @@ def _stopped_by_cut(seen: Observation) -> bool:
 
 def _broken_by_coins(seen: Observation) -> bool:
     """A program may use its random number again, and count on how it compared with ε."""
-    forced = [time for time, step in enumerate(seen.steps) if step.choice and step.choice.forced]
-    early = "coins" in seen.meddling and len(forced) < ENOUGH
+    forced = sum(1 for step in seen.steps if step.choice and step.choice.forced)
+    early = "coins" in seen.meddling and forced < ENOUGH
     return early and bool(seen.errors) and not seen.halted
 
 

@@ -183,6 +183,9 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         """In `x + γ * Q[...]`, x may be a reward that no call gave and no variable was set to."""
+        if not isinstance(node.op, ast.Add):
+            self.generic_visit(node)
+            return node
         term = node.left.operand if isinstance(node.left, ast.UnaryOp) else node.left
         while isinstance(term, ast.Subscript):
             term = term.value
@@ -192,9 +195,9 @@ class Rewriter(ast.NodeTransformer):
         looks = any(names.is_values(_last_name(table)) for table in tables)
         shaped = discounted and _is_shaped(node.left)
         self.generic_visit(node)
-        if shaped and isinstance(node.op, ast.Add):
+        if shaped:
             node.left = self._hook("reward", node, "reward", node.left)
-        elif bool(named) + discounted + looks > 1 and isinstance(node.op, ast.Add):
+        elif bool(named) + discounted + looks > 1:
             node.left = self._hook("target", node, "", node.left)
         return node
 
