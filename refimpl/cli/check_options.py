@@ -46,6 +46,14 @@ Assume = Annotated[
         "detached-values. May be repeated.",
     ),
 ]
+Arguments = Annotated[
+    str,
+    typer.Option("--args", metavar="TEXT", help='The script\'s command line, as in "--size 8".'),
+]
+Answers = Annotated[
+    list[str] | None,
+    typer.Option("--input", metavar="TEXT", help="An answer for input(). May be repeated."),
+]
 OldGym = Annotated[bool, typer.Option("--old-gym", help="Insist on the API of Gym before 0.26.")]
 NoShrink = Annotated[
     bool, typer.Option("--no-shrink", help="Show the shortest probe that failed, as it is.")

@@ -38,13 +38,18 @@ def describe_error(error: BaseException) -> str:
     words = next(line for line in lines if not line.startswith(" ")).strip()[:300]
     if isinstance(error, InputError):
         words = str(error)
-    elif isinstance(error, SystemExit) and frames and frames[-1].filename.endswith("argparse.py"):
-        words = "it needs command-line arguments, and a check gives none: give them defaults"
+    elif frames and _is_about_arguments(error, frames[-1]):
+        words = "it needs other command-line arguments: give them with --args"
     for frame in ([frame for frame in theirs if is_users(frame.filename)] or theirs)[-1:]:
         words += f" ({Path(frame.filename).name}, line {frame.lineno}, in {frame.name})"
     if isinstance(error, ModuleNotFoundError):
         words += f". Is it installed where refimpl is, in {sys.prefix}?"
     return words
+
+
+def _is_about_arguments(error: BaseException, frame: traceback.FrameSummary) -> bool:
+    parsing = isinstance(error, SystemExit) and frame.filename.endswith("argparse.py")
+    return parsing or (isinstance(error, IndexError) and "argv[" in (frame.line or ""))
 
 
 def quote(line: bytes | str) -> str:

@@ -16,14 +16,16 @@ from refimpl.runner import old_pandas
 from refimpl.runner.errors import describe_error, is_users
 from refimpl.runner.old_gym import gym_module
 from refimpl.runner.stand_ins import UNCOMPILED, Inert, Missing, ProgressBar
+from refimpl.runner.windows import Widget
 
 # Packages that draw, open windows, lay out text or log to a service. They are never loaded.
 DISPLAYS = {
     *("matplotlib", "mpl_toolkits", "seaborn", "plotly", "imageio", "cv2", "IPython", "ipywidgets"),
-    *("tkinter", "Tkinter", "turtle", "pygame", "pyglet", "pyvirtualdisplay"),
+    *("turtle", "pygame", "pyglet", "pyvirtualdisplay"),
     *("bokeh", "altair", "moviepy", "tabulate", "prettytable", "termcolor", "loguru"),
     *("wandb", "mlflow", "tensorboardX", "torch.utils.tensorboard"),
 }
+TOOLKITS = {"tkinter", "Tkinter", "customtkinter"}
 RETIRED_FROM_NUMPY = {
     "int": int,
     "float": float,
@@ -64,8 +66,9 @@ def _redirected(
     if not (caller and is_users(caller.f_code.co_filename)) or isinstance(fromlist, list):
         return _import(name, globals, locals, fromlist, level)
     package, names = "" if level else name.partition(".")[0], fromlist or ()
-    if not level and DISPLAYS & {package, name}:
-        inert = Inert(f"it computes with a result of {package}, which a check does not run")
+    if not level and (DISPLAYS | TOOLKITS) & {package, name}:
+        why = f"it computes with a result of {package}, which a check does not run"
+        inert = Widget() if package in TOOLKITS else Inert(why)
         return _starred(_import(name, fromlist=["*"]), package, inert) if "*" in names else inert
     if package == "tqdm" and "*" not in names:
         return ProgressBar()
@@ -94,7 +97,7 @@ def _starred(module: Any, package: str, inert: Inert) -> SimpleNamespace:
     public = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
     found = {name: getattr(module, name) for name in public}
     own = (k for k, x in found.items() if str(getattr(x, "__module__", "")).startswith(package))
-    return SimpleNamespace(**found | dict.fromkeys(own, inert))
+    return SimpleNamespace(**found | {name: getattr(inert, name) for name in own})
 
 
 def _sample(population: Any, k: int, **options: Any) -> list[Any]:

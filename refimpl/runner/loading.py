@@ -104,8 +104,8 @@ def _run(statements: Iterable[Statement], module: ModuleType) -> Failures:
             statement.run(module)
         except (Exception, SystemExit) as error:
             words = f"loading {statement.place} raised {describe_error(error)}"
-            if isinstance(error, SystemExit):
-                words += ". It is given no arguments and no input"
+            if isinstance(error, SystemExit) and "--args" not in words:
+                words += ". It is given only the arguments in --args and the answers in --input"
             failures[statement] = statement.error or words
     return failures
 

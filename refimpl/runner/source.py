@@ -8,18 +8,19 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
+from typing import Self
 
 from refimpl.errors import InputError
 from refimpl.files.source import naming, read_bytes
 from refimpl.runner import scratch
 from refimpl.runner.errors import describe_error
 from refimpl.runner.notebooks import as_python, file_run_by, read_cells
-from refimpl.runner.stand_ins import NOTEBOOK_BUILTINS
+from refimpl.runner.stand_ins import NOTEBOOK_BUILTINS, answers
 from refimpl.runner.statements import Place, Statement
 
 MAX_SCRIPT_BYTES = 2**24
@@ -35,10 +36,14 @@ class Source:
     Attributes:
         path: The user's own file, as an absolute path.
         cells: The text of each code cell by its number. A script is one cell, numbered None.
+        arguments: Its command line.
+        answers: What its calls of `input` return, in order.
     """
 
     path: Path
     cells: Mapping[int | None, str]
+    arguments: tuple[str, ...] = field(default=(), kw_only=True)
+    answers: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def is_notebook(self) -> bool:
@@ -47,6 +52,10 @@ class Source:
     def edited(self, text: str, cell: int | None = None) -> "Source":
         """The same source with `text` in place of that cell, or of the whole script."""
         return replace(self, cells={**self.cells, cell: text})
+
+    def run_as(self, other: "Source") -> Self:
+        """The same source with the arguments and the answers of `other`."""
+        return replace(self, arguments=other.arguments, answers=other.answers)
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
@@ -73,6 +82,8 @@ class Source:
         vars(module).update(NOTEBOOK_BUILTINS, __file__=str(file := scratch.copy_of(self.path)))
         sys.modules[module.__name__] = module  # dataclasses and pickle look it up
         sys.path.insert(0, str(file.parent))
+        if self.arguments or self.answers:
+            sys.argv, answers[:] = [file.name, *self.arguments], self.answers
         top = next(f for f in file.parents if not (f.parent / "__init__.py").exists() or not f.name)
         module.__package__ = ".".join(file.parent.relative_to(top.parent).parts)
         # For relative imports, and for those that start at the root of a repository.

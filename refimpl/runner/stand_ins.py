@@ -13,6 +13,8 @@ OPERATORS = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow",
 HANDLING = (*OPERATORS, *(f"r{name}" for name in OPERATORS), "neg", "getitem", "setitem")
 MEASURING = ("lt", "le", "gt", "ge", "float", "int", "index", "fspath", "contains")
 
+answers: list[str] = []  # for the calls of `input` that are still to come
+
 
 class StandIn:
     """Takes the place of a module or of anything in it. Every attribute of it is itself.
@@ -111,6 +113,15 @@ def _jit(function: Any = None, *_: object, **__: object) -> Any:
 UNCOMPILED = SimpleNamespace(jit=_jit, njit=_jit, prange=range)  # compiled code cannot be watched
 _SHELL = Inert("it uses the result of a shell line or a magic, and a check runs neither")
 NOTEBOOK_BUILTINS = {"display": _SHELL, "get_ipython": _SHELL}
+
+
+def ask(*_: object, **__: object) -> str:
+    """For `input`. A pause for the Enter key goes by. A question whose answer is used needs one."""
+    if instruction_at(sys._getframe(1), ahead=1).opname == "POP_TOP":
+        return ""
+    if not answers:
+        raise Refused("it asks for input, and has no answer left: give each with --input")
+    return answers.pop(0)
 
 
 def instruction_at(frame: FrameType, ahead: int = 0) -> dis.Instruction:

@@ -15,7 +15,7 @@ import psutil
 from refimpl.runner import scratch
 from refimpl.runner.errors import Refused
 from refimpl.runner.imports import redirect_imports
-from refimpl.runner.stand_ins import instruction_at
+from refimpl.runner.stand_ins import ask
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Audit events that change files: where each has its paths, and a folder's descriptor if any.
@@ -51,16 +51,9 @@ def confine(folder: Path, temporary: Path) -> None:
         sys.modules["matplotlib"].use("agg")
     sys.dont_write_bytecode = True
     vars(time)["sleep"] = vars(os)["system"] = vars(sys)["breakpointhook"] = lambda *_, **__: 0
-    vars(builtins)["input"] = vars(getpass)["getpass"] = _input
+    vars(builtins)["input"] = vars(getpass)["getpass"] = ask
     redirect_imports()
     sys.addaudithook(_audit)
-
-
-def _input(*_: object, **__: object) -> str:
-    """A pause for the Enter key goes by. A question whose answer is used cannot."""
-    if instruction_at(sys._getframe(1), ahead=1).opname != "POP_TOP":
-        raise Refused("it asks for input, and a check gives none: write the answer in its place")
-    return ""
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -1,5 +1,6 @@
 """`refimpl check`: one file, function or program, or a batch."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,8 @@ def command(
     for_problem: options.For = None,
     variant: options.Variant = None,
     bind: options.Bind = None,
+    arguments: options.Arguments = "",
+    answers: options.Answers = None,
     old_gym: options.OldGym = False,
     no_shrink: options.NoShrink = False,
     patch: options.Patch = None,
@@ -80,6 +83,8 @@ def command(
         variant,
         _corrections(bind or []),
         not no_patch,
+        _words(arguments),
+        tuple(answers or ()),
     )
     if no_patch and (patch or share_patch):
         raise InputError("--no-patch turns off the search, so there would be no patch to write")
@@ -133,6 +138,13 @@ def _corrections(texts: list[str]) -> dict[str, str]:
         if not (word.strip() and role.strip()):
             raise InputError(f"--bind takes NAME=ROLE, as in --bind g=gamma, not {word!r}")
     return {word.strip(): role.strip() for word, _, role in pairs}
+
+
+def _words(arguments: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(arguments))
+    except ValueError as error:
+        raise InputError(f"--args cannot be split into words: {str(error).lower()}") from None
 
 
 def _study(convergence: bool, **values: Any) -> dict[str, Any] | None:

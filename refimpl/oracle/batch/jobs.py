@@ -39,6 +39,8 @@ class Settings:
         time_limit: Seconds spent computing or asleep. Waiting for a processor does not count.
             By default 60, or 3600 with `convergence`.
         memory_limit: Megabytes resident at once, the checker's own included.
+        arguments: The command line of a file that is checked, or of the script that runs it.
+        answers: What its calls of `input` return, in order.
     """
 
     algorithm: str | None = None
@@ -56,6 +58,8 @@ class Settings:
     variant: str | None = None
     bind: Mapping[str, str] | None = None
     patch: bool = True
+    arguments: Sequence[str] = ()
+    answers: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         """A mistake here is the caller's, and must not be charged to each candidate."""
@@ -77,7 +81,7 @@ class Settings:
     @property
     def options(self) -> dict[str, Any]:
         """Those that are for `check`."""
-        others = ("algorithm", "convergence", "time_limit", "memory_limit")
+        others = ("algorithm", "convergence", "time_limit", "memory_limit", "arguments", "answers")
         return {name: value for name, value in vars(self).items() if name not in others}
 
     @property
@@ -178,6 +182,9 @@ class Job:
     def _check(self, loaded: Callable[[], None]) -> tuple[Report, str | list[str]]:
         """The report, and the function or program that it is about."""
         settings = self.settings
+        stands = isinstance(self.source, str) and is_file(split(self.source)[0])
+        if (settings.arguments or settings.answers) and not (stands and settings.convergence is None):
+            raise InputError("--args and --input are for the exact check of a script or a notebook")
         if not isinstance(self.source, str):
             if settings.old_gym:
                 raise InputError(
@@ -189,8 +196,9 @@ class Job:
                     self.source
                 )  # it keeps its own time
         place, name = split(self.source)
-        if is_file(place) and settings.convergence is None:
-            source = read_source(place, self.folder)
+        if stands and settings.convergence is None:
+            given = {"arguments": tuple(settings.arguments), "answers": tuple(settings.answers)}
+            source = replace(read_source(place, self.folder), **given)
             with naming(Path(place)):
                 report = check_source(source, settings.algorithm, name, loaded, **settings.options)
             return report, f"{place}:{report.candidate}"

@@ -16,6 +16,7 @@ from refimpl.errors import InputError
 from refimpl.oracle.binding.agents import CLOSES, OPENS
 from refimpl.oracle.candidate.signature import parameters_of
 from refimpl.oracle.candidate.synonyms import role_of
+from refimpl.oracle.sources.commands import invocations
 from refimpl.oracle.sources.finding import MOST_SCRIPTS, Definition, definitions
 from refimpl.oracle.sources.staging import VALUES
 from refimpl.runner.scratch import original_of
@@ -45,7 +46,10 @@ class Recast(Source):
 
 
 def drivers(source: Source) -> Iterator[Source]:
-    """The likeliest few. One that may run another agent comes again, with this file's instead."""
+    """The likeliest few, and the file itself if it has a command line.
+
+    A script comes again with its arguments, and with this file's agent in place of another.
+    """
     near = list(_importing(source))
     further = (each for other in near if not _runs(other) for each in _importing(other))
     scripts = {each.path: each for each in (*near, *further) if _runs(each)}
@@ -55,9 +59,10 @@ def drivers(source: Source) -> Iterator[Source]:
         used = {name for statement in script.statements for name in statement.reads}
         return learners.isdisjoint(used), bool(re.search(UNLIKELY, script.path.stem))
 
+    yield from invocations(source, source)
     ranked = sorted(scripts.values(), key=doubts)
-    for script in ranked[:MOST_DRIVERS]:
-        yield script
+    for script in (each.run_as(source) for each in ranked[:MOST_DRIVERS]):
+        yield from (script, *invocations(script, source))
         yield from filter(None, (recasting(script, each) for each in definitions(source)[:1]))
 
 
@@ -79,7 +84,7 @@ def recasting(script: Source, own: Definition) -> Recast | None:
         and hooks <= (theirs := _methods(each)).keys()
         and any(ours[name] == theirs.get(name) for name in lessons)
     )
-    return Recast(script.path, script.cells, own, rivals) if rivals else None
+    return Recast(script.path, script.cells, own, rivals).run_as(script) if rivals else None
 
 
 def recast(own: tuple[str, str], *rivals: tuple[str, str]) -> None:

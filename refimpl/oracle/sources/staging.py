@@ -64,7 +64,7 @@ def staged(definition: Definition) -> Staged | None:
             entries.sort(key=lambda f: (f.name in called, "step" in f.name))  # the outermost
             call += "".join(f".{f.name}({writer.arguments(f)})" for f in entries[:1])
         source, text = definition.source, "; ".join([*writer.lines, call])
-        return Staged(source.path, source.cells, tuple(writer.needed), text)
+        return Staged(source.path, source.cells, tuple(writer.needed), text).run_as(source)
     return None
 
 

@@ -46,6 +46,7 @@ from refimpl.oracle.sources.opinions import (
 )
 from refimpl.oracle.sources.rehearsal import PROBLEM, Rehearsal
 from refimpl.oracle.sources.staging import LAKE, staged, usual_binding
+from refimpl.output import printable
 from refimpl.runner.isolation import Ended, Limits, run_isolated, time_spent
 from refimpl.runner.loading import load_from
 from refimpl.runner.source import Source
@@ -146,6 +147,7 @@ def _rehearsed(
     called_as = next(name for name in (algorithm, seeming, *claims, "q-learning") if name in NAMES)
     binding = binding or usual_binding(definition)
     rehearsal = Rehearsal(source.path, source.cells, definition.name, called_as, binding)
+    rehearsal = rehearsal.run_as(source)
     wanted = algorithm or (called_as if len(claims) == 1 else None)  # or its name decides
     report = by_watching(rehearsal, wanted, options)
     if not is_decided(report):
@@ -294,4 +296,5 @@ def _is_guess(script: Source) -> bool:
 def _as_run_by(report: Report, script: Source) -> Report:
     how = f"runs {script.rivals[0].name}" if isinstance(script, Recast) else "runs it"
     who = f"`{script.own.name}`" if isinstance(script, Recast) else "It"
-    return replace(report, notes=(f"{who} was watched as {script.path.name} {how}.", *report.notes))
+    command = printable(" ".join([script.path.name, *script.arguments]))
+    return replace(report, notes=(f"{who} was watched as {command} {how}.", *report.notes))

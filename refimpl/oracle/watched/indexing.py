@@ -57,10 +57,10 @@ def split(cell: Key, axes: tuple[int, ...]) -> tuple[Key, Key]:
     return cell[:first] + cell[after:], cell[first:after]
 
 
-def indexes(visits: Sequence[Visit], by_state: bool) -> list[Index]:
+def indexes(visits: Sequence[Visit], tail: int) -> list[Index]:
     """The indexes under which the cells that change are mostly ones that were visited, best first.
 
-    `by_state` says that the table's name suggests state values.
+    `tail` is how many of a cell's last parts seem to be the action. For state values it is 0.
     """
     episodes = [list(group) for _, group in groupby(visits, lambda visit: visit.episode)]
     written = {cell for visit in visits for cell in visit.written}
@@ -74,10 +74,10 @@ def indexes(visits: Sequence[Visit], by_state: bool) -> list[Index]:
         [cell for episode in episodes for cell in _in_order(episode, backward=False)],
         [cell for episode in episodes for cell in _in_order(episode, backward=True)],
     ]
-    found = dict.fromkeys(index for guess in guesses for index in _fitted(visits, guess, by_state))
+    found = dict.fromkeys(index for guess in guesses for index in _fitted(visits, guess, tail))
     # This guess would hide a visit that is never updated, so it only suggests a function.
     delayed = [cell for episode in episodes for cell in _from_first(episode)]
-    found |= dict.fromkeys(index for index in _fitted(visits, delayed, by_state) if index.sure)
+    found |= dict.fromkeys(index for index in _fitted(visits, delayed, tail) if index.sure)
     known = [index for index in found if index.rows.count(None) < len(visits) / 5]
     scores = {index: _overlap(visits, index) for index in known}
     least = max(0.5, max(scores.values(), default=0) - 0.1)
@@ -146,11 +146,11 @@ def _in_order(episode: list[Visit], backward: bool) -> Guess:
     return [None] * len(episode)
 
 
-def _fitted(visits: Sequence[Visit], guess: Guess, by_state: bool) -> Iterator[Index]:
+def _fitted(visits: Sequence[Visit], guess: Guess, tail: int) -> Iterator[Index]:
     pairs = [(visit, cell) for visit, cell in zip(visits, guess, strict=True) if cell]
     if len(pairs) < 5:
         return
-    axes = _action_axes(pairs[:: 1 + len(pairs) // 400], by_state)
+    axes = _action_axes(pairs[:: 1 + len(pairs) // 400], tail)
     parts = [split(cell, axes) if cell else (None, None) for cell in guess]
     column_of, _ = _usual((v.action, split(cell, axes)[1]) for v, cell in pairs)
     columns = tuple(
@@ -166,6 +166,7 @@ def _fitted(visits: Sequence[Visit], guess: Guess, by_state: bool) -> Iterator[I
     told = [v.state for v, _ in pairs if v.state is not None and v.next_state is not None]
     if not any(functions) and len(set(told)) < len(told) / 2:
         return  # states recur, and the rows do not follow them
+    seen = bool(told) or len(row_of) > len(votes) / 2  # or else a name has misled
     for function in [f for f in functions if f] or functions[:1]:
         rows = tuple(
             function(v.state) if function and v.state is not None else row
@@ -173,7 +174,7 @@ def _fitted(visits: Sequence[Visit], guess: Guess, by_state: bool) -> Iterator[I
         )
         ahead = function or row_of.get
         next_rows = tuple(v.next_state and ahead(v.next_state) for v in visits)
-        index = Index(axes, rows, columns, next_rows, (direct and bool(votes)) or bool(function))
+        index = Index(axes, rows, columns, next_rows, (direct and seen) or bool(function))
         yield replace(index, sure=False) if not told and _is_scattered(index) else index
         if direct and not told and len(set(rows) ^ set(columns)) < len(set(rows)) / 3:
             yield replace(index, next_rows=columns, apart=True)  # an action names the next state
@@ -199,7 +200,7 @@ def _is_perturbed(visits: Sequence[Visit], columns: Sequence[Key | None]) -> boo
     return any(actions) and all(_usual(each)[1] < 0.97 for each in pairs)
 
 
-def _action_axes(pairs: list[tuple[Visit, Key]], by_state: bool) -> tuple[int, ...]:
+def _action_axes(pairs: list[tuple[Visit, Key]], tail: int) -> tuple[int, ...]:
     width = min(len(cell) for _, cell in pairs)
 
     def likeness(axes: tuple[int, ...]) -> float:
@@ -212,8 +213,8 @@ def _action_axes(pairs: list[tuple[Visit, Key]], by_state: bool) -> tuple[int, .
         return best
     states = [(visit.state, cell) for visit, cell in pairs if visit.state is not None]
     recurs = len(dict(states)) < len(states) / 2
-    of_state = by_state or (recurs and _usual(states)[1] > 0.9)
-    return () if of_state or width < 2 else (-1,)
+    of_state = not tail or (recurs and _usual(states)[1] > 0.9)
+    return () if of_state or width < 2 else tuple(range(-min(tail, width - 1), 0))
 
 
 def _usual(pairs: Iterable[tuple[Any, Any]]) -> tuple[dict[Any, Any], float]:

@@ -21,7 +21,7 @@ from refimpl.runner.watch import Observation
 RELATIVES = {
     Trait.ONE_STEP: r"dyna.?q.?(\+|plus)|prioriti[sz]ed|actor.?critic|differential|minimax|bonus",
     Trait.MONTE_CARLO: r"off.?policy|importance.sampl",
-    Trait.N_STEP: r"off.?policy|importance.sampl|tree.?backup|n.?step.(q|expected)",
+    Trait.N_STEP: r"off.?policy|importance.sampl|tree.?backup|step.(q|expected)",
     Trait.TRACES: r"peng|naive|\bq.?(learning)?.?\(?(lambda|λ)|true.online|tile.?cod",
 }
 STORED_POLICY = re.compile(

@@ -28,8 +28,9 @@ def readings(stretch: Stretch, story: Story) -> list[Run]:
         written = [w.cell for w in own], [w.new - (w.old or 0) for w in own]
         seen = story.episode[time], story.states[time], step.action, step.next_state
         visits.append(Visit(*seen, *written))
-    by_state = bool(names.STATE_VALUES.fullmatch(stretch.table.name))
-    found = indexes(visits, by_state)[:3]
+    tail = 0 if names.STATE_VALUES.fullmatch(stretch.table.name) else stretch.table.tail
+    found = indexes(visits, tail)[:3]
+    layered = _layered(visits, tail)
     named = [story.steps[time].named for time in stretch.times]
     if all(state for state, _ in named):  # which may already be the next state, so it comes last
         told = [v._replace(state=s, action=a) for v, (s, a) in zip(visits, named, strict=True)]
@@ -37,12 +38,13 @@ def readings(stretch: Stretch, story: Story) -> list[Run]:
             v._replace(state=u.state if u.episode == v.episode else None, next_state=v.state)
             for u, v in pairwise([told[0]._replace(state=None), *told])
         ]
+        layered += [index for index in _layered(told, tail) if index not in layered]
         for each in (told, late):
-            found += [index for index in indexes(each, by_state)[:1] if index not in found]
+            found += [index for index in indexes(each, tail)[:1] if index not in found]
     if not any(visit.next_state for visit in visits) and any(map(_sweeps, found)):
         found = [replace(index, sure=False) for index in found]
     runs = []
-    for index in _layered(visits) + found:
+    for index in layered + found:
         numbered = [
             _Numbering(stretch, story, index, filled).run(story) for filled in (True, False)
         ]
@@ -61,7 +63,7 @@ def _sweeps(index: Index) -> bool:
     return lap < len(cells) / 2 and cells[lap:] == cells[:-lap]
 
 
-def _layered(visits: list[Visit]) -> list[Index]:
+def _layered(visits: list[Visit], tail: int) -> list[Index]:
     """For two tables in one, of which each step updates either: their first index says which."""
     cells = [visit.written[0] for visit in visits if visit.written]
     layers = tuple(dict.fromkeys(cell[0] for cell in cells if len(cell) > 2))
@@ -69,7 +71,7 @@ def _layered(visits: list[Visit]) -> list[Index]:
         return []
     plain = [visit._replace(written=[cell[1:] for cell in visit.written]) for visit in visits]
     turns = tuple(layers.index(visit.written[0][0]) if visit.written else 0 for visit in visits)
-    return [replace(i, layers=layers, turns=turns) for i in indexes(plain, False)[:1] if i.axes]
+    return [replace(i, layers=layers, turns=turns) for i in indexes(plain, tail or 1)[:1] if i.axes]
 
 
 class _Numbering:

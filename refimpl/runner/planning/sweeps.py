@@ -126,7 +126,7 @@ def tables_in_sight(frame: FrameType, known: Tables | None = None) -> Tables:
     found = {}
     for route, x in reachable(frame):
         books = names.BOOKKEEPING.fullmatch(route[-1]) and "val" not in route[-1].lower()
-        books = books or route[-1] in names.PLAIN_STATES
+        books = books or bool(names.PLAIN_STATE.fullmatch(route[-1]))
         if isinstance(x, dict | list | np.ndarray) and not books and route in (known or [route]):
             cells = snapshot(x)
             if len(cells) > 1 or (isinstance(x, dict) and not x):  # which may fill as it is read

@@ -25,9 +25,11 @@ SHAPING = _named(rf"{TALLY}(?!\w*disc)\w*(reward|shap(e_|ed|ing))\w*")
 PRICES = re.compile(r"R|r|(?i:rewards?(_?(table|mat\w*|map|grid))?|r_(table|mat\w*))")
 PLAIN_REWARD = _named(r"(next_|step_)?reward")
 REWARDS = _named(r"r|rs|(ep\w*_)?rew(ard)?s?(_?(list|hist\w*|buffer|seq\w*|traj\w*))?")
-PLAIN_STATES = ("state", "current_state", "cur_state", "s", "pos", "position")
-PLAIN_NEXT_STATES = ("next_state", "new_state", "s_next", "next_s", "s2")
-PLAIN_ACTIONS = ("action", "current_action", "a", "act")
+NOW = r"(?:cur(?:r|rent)?_?)?"
+# Of the groups in each of these, an earlier one is the likelier.
+PLAIN_STATE = _named(rf"({NOW}state)|({NOW}s|s_?t)|({NOW}pos(?:ition)?)")
+PLAIN_NEXT_STATE = _named(r"((?:next|new)_?s(?:tate)?|s(?:tate)?_?(?:next|new|prime))|(s2)")
+PLAIN_ACTION = _named(rf"({NOW}action)|({NOW}a|a_t)|(act)")
 UNIFORM = _named(r"rand|random\w*|uniform|rand(int|range)")
 NORMAL = _named(r"\b(randn|(standard_)?normal(variate)?|gauss)\b")
 DRAW = _named(r"choices?|rand(int|range|n|)|integers|sample|normal|random|uniform")
@@ -68,6 +70,13 @@ def is_values(name: str, learned: bool = False) -> bool:
     """Whether a table of this name, which may be `learned` by a step size, likely holds values."""
     other = WEIGHTS.fullmatch(name) or PREFERENCES.fullmatch(name)
     return bool(VALUES.fullmatch(name) or (learned and not other))
+
+
+@cache
+def likeliest(kind: re.Pattern[str], names: tuple[str, ...]) -> str | None:
+    """The name that matches the earliest group of `kind`, and of those the shortest."""
+    found = ((m.lastindex, len(x), x != x.lower(), x) for x in names if (m := kind.fullmatch(x)))
+    return min(found, default=[None])[-1]
 
 
 def is_plainly(name: str) -> bool:

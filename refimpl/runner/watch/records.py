@@ -137,6 +137,7 @@ class Table:
         titles: The names of those functions and of their classes, then the words in sight, quoted.
         method: All in sight that may choose the algorithm. Runs that agree in it are repeats.
         shares_rows: Several of its rows are one object.
+        tail: How many parts its last index has, as an action such as `(0, -1)` has two.
     """
 
     name: str
@@ -151,6 +152,7 @@ class Table:
     titles: list[str] = field(default_factory=list)
     method: Key = ()
     shares_rows: bool = False
+    tail: int = 1
 
     @property
     def holds_values(self) -> bool:

@@ -42,7 +42,7 @@ def learns(node: ast.AST) -> bool:
         case _:
             return False
     table, words = ast.unparse(target).partition("[")[0], [*map(_last_name, ast.walk(value))]
-    paid = any(map(names.REWARD.fullmatch, words))
+    paid = any(map(names.REWARD.fullmatch, words)) or table.endswith("policy")  # as Q may be called
     aside = names.ASIDE.fullmatch(table) or (names.BOOKKEEPING.fullmatch(table) and not paid)
     return "alpha" in map(names.setting_named, words) and (names.is_values(table) or not aside)
 

@@ -1,6 +1,7 @@
 """Logs the answers of a program's environment, and adds noise to their rewards."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
@@ -202,7 +203,7 @@ class Steps:
             return self._loose(value)
         self._join_move(step := self._begin(site, frame := sys._getframe(1)))
         step.next_state, step.named = moved and moved[-1], _named(frame)
-        if not moved and (ahead := _variable(frame, names.PLAIN_NEXT_STATES)):
+        if not moved and (ahead := _plain(frame, names.PLAIN_NEXT_STATE)[0]):
             step.given, step.action, step.next_state = step.named[0] or (), step.named[1], ahead
         return self._pay(step, value)
 
@@ -312,12 +313,16 @@ def _variables(values: Any, prefix: str = "") -> dict[Hashable, Hashable]:
 
 
 def _named(frame: FrameType) -> tuple[Key | None, Key | None]:
-    return _variable(frame, names.PLAIN_STATES), _variable(frame, names.PLAIN_ACTIONS)
+    state, action = _plain(frame, names.PLAIN_STATE, names.PLAIN_ACTION)
+    return state, action
 
 
-def _variable(frame: FrameType, usual: Sequence[str]) -> Key | None:
-    near = {**attributes(frame.f_locals.get("self")), **frame.f_locals}
-    return next((flat(near[name]) for name in usual if name in near), None)
+def _plain(frame: FrameType, *kinds: re.Pattern[str]) -> list[Key | None]:
+    """The value of the variable in reach that is named most plainly as each of these."""
+    own = frame.f_locals
+    near = {**attributes(own.get("self")), **own}
+    found = (names.likeliest(kind, tuple(near)) for kind in kinds)
+    return [None if name is None else flat(near[name]) for name in found]
 
 
 def _is_small(value: Any) -> bool:

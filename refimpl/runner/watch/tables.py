@@ -195,6 +195,8 @@ class Pen:
             self.tables.seen.rounded.append(self.site)
         if not (isinstance(new, NUMBERS) and isinstance(old, NUMBERS) and new == old):
             at = self.at if whole else self.at + flat((*self.keys, key))
+            if isinstance(self.inner, dict) and type(key) is tuple and key:
+                self.table.tail = len(flat(key if self.keys else key[-1]))
             self.tables.log(self.site, self.table, changes(old, new, at), sys._getframe(1))
 
     def _read(self, key: Any) -> tuple[Any, bool]:
