@@ -14,6 +14,7 @@ import numpy as np
 from refimpl.errors import InputError
 from refimpl.runner.errors import PACKAGE, is_users
 from refimpl.runner.source import Source, locate, read_source
+from refimpl.runner.stand_ins import instruction_at
 
 SIZES = {"nS": "observation_space", "nA": "action_space"}
 
@@ -110,6 +111,9 @@ class Made(_EitherApi):
     def __getattr__(self, name: str) -> Any:
         env = self._env
         if name in ("env", "unwrapped"):
+            # Versions differ in their number of wrappers, but `hasattr` has to find the last.
+            if not hasattr(env, name) and "CALL" in instruction_at(sys._getframe(1)).opname:
+                raise AttributeError(name)
             return Made(renewed(getattr(env, name, env)), self._old, self._halfway)
         if name in SIZES:
             return _size(env, name)

@@ -17,6 +17,7 @@ from refimpl.runner.errors import Refused
 
 MAX_MEGABYTES = 256
 MAX_FILES = 20_000
+FOLDERS_ABOVE = 3  # in which a module or a file is also looked for
 
 _root: Path | None = None  # once this process has moved into a copy
 _start: Path | None = None  # where it worked before
@@ -65,6 +66,15 @@ def relative(path: Path) -> Path:
     """One of the user's paths, from the folder that they work in if it lies below that."""
     start = _start or Path.cwd()
     return path.relative_to(start) if path.is_relative_to(start) else path
+
+
+def bring_near(path: Path) -> None:
+    """A script may be meant to run from a folder above. Link what it would have found there."""
+    if path.is_absolute() or not path.parts or os.path.lexists(path.parts[0]):
+        return
+    above = original_of(Path.cwd()).parents[:FOLDERS_ABOVE]
+    if folder := next((each for each in above if os.path.lexists(each / path)), None):
+        Path(path.parts[0]).symlink_to(folder / path.parts[0])
 
 
 def make_private(path: Path) -> None:

@@ -24,7 +24,6 @@ from refimpl.runner.stand_ins import NOTEBOOK_BUILTINS, answers
 from refimpl.runner.statements import Place, Statement
 
 MAX_SCRIPT_BYTES = 2**24
-FOLDERS_ABOVE = 3
 MAIN_TESTS = ("__name__ == '__main__'", "'__main__' == __name__")
 LAZY_ANNOTATIONS = re.compile(r"^from __future__ import .*\bannotations\b", re.M)
 
@@ -87,7 +86,7 @@ class Source:
         top = next(f for f in file.parents if not (f.parent / "__init__.py").exists() or not f.name)
         module.__package__ = ".".join(file.parent.relative_to(top.parent).parts)
         # For relative imports, and for those that start at the root of a repository.
-        sys.path.extend(map(str, top.parents[:FOLDERS_ABOVE]))
+        sys.path.extend(map(str, top.parents[: scratch.FOLDERS_ABOVE]))
         for cell, text in self.cells.items():  # for tracebacks and `inspect.getsource`
             name = Place(self.path, 1, cell).filename
             linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)

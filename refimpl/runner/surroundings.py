@@ -60,6 +60,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open":
         if arguments[2] & WRITING:
             _before_change(arguments[0], with_folders=True)
+        elif not isinstance(arguments[0], int):
+            scratch.bring_near(Path(os.fsdecode(arguments[0])))
     elif event in CHANGES:
         for path, folder in CHANGES[event]:
             if folder is None or arguments[folder] in (None, -1):

@@ -18,28 +18,25 @@ MOST_EVENTS = 20_000  # since a timer may set itself again for ever
 class Events:
     """What a window would do once it is open. A watcher may end `each`, as it ends any loop."""
 
-    timers = deque[Callable[[], object]]()
-    buttons = deque[Callable[[], object]]()
-    each: Callable[[Iterable[Any]], Iterable[Any]] = iter
+    def __init__(self) -> None:
+        self.timers, self.buttons = deque[Callable[[], object]](), deque[Callable[[], object]]()
+        self.each: Callable[[Iterable[Any]], Iterable[Any]] = iter
 
-    @classmethod
-    def run(cls) -> None:
+    def run(self) -> None:
         """Timers fire without delay. When none is left, the next button is pressed."""
-        cls._fire()
-        while cls.buttons:
-            cls.buttons.popleft()()
-            cls._fire()
+        while self.timers or self.buttons:
+            if not self.timers:
+                self.buttons.popleft()()
+            for timer in self.each(islice(self._due(), MOST_EVENTS)):
+                timer()
+            self.timers.clear()
 
-    @classmethod
-    def _fire(cls) -> None:
-        for timer in cls.each(islice(cls._due(), MOST_EVENTS)):
-            timer()
-        cls.timers.clear()
+    def _due(self) -> Iterator[Callable[[], object]]:
+        while self.timers:
+            yield self.timers.popleft()
 
-    @classmethod
-    def _due(cls) -> Iterator[Callable[[], object]]:
-        while cls.timers:
-            yield cls.timers.popleft()
+
+events = Events()
 
 
 class Widget(Inert):
@@ -51,7 +48,7 @@ class Widget(Inert):
         self.__variable__ = options.get("textvariable", options.get("variable", self))
         self.__items__: list[Any] = [None]  # a canvas numbers them from 1
         if callable(command := options.get("command")) and STARTS.search(str(options.get("text"))):
-            Events.buttons.append(command)
+            events.buttons.append(command)
 
     def __call__(self, *_: Any, **options: Any) -> Any:
         return Widget(**options)
@@ -60,10 +57,10 @@ class Widget(Inert):
         return self._create if name.startswith("create_") else super().__getattr__(name)
 
     def after(self, _: int, timer: Any = None, *arguments: Any) -> None:
-        Events.timers.extend([partial(timer, *arguments)] if timer else [])
+        events.timers.extend([partial(timer, *arguments)] if timer else [])
 
     def mainloop(self, *_: object) -> None:
-        Events.run()
+        events.run()
 
     def set(self, value: Any, *_: object) -> None:
         self.__variable__.__value__ = value

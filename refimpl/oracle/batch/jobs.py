@@ -183,7 +183,8 @@ class Job:
         """The report, and the function or program that it is about."""
         settings = self.settings
         stands = isinstance(self.source, str) and is_file(split(self.source)[0])
-        if (settings.arguments or settings.answers) and not (stands and settings.convergence is None):
+        stands &= settings.convergence is None
+        if (settings.arguments or settings.answers) and not stands:
             raise InputError("--args and --input are for the exact check of a script or a notebook")
         if not isinstance(self.source, str):
             if settings.old_gym:
@@ -196,9 +197,9 @@ class Job:
                     self.source
                 )  # it keeps its own time
         place, name = split(self.source)
-        if stands and settings.convergence is None:
-            given = {"arguments": tuple(settings.arguments), "answers": tuple(settings.answers)}
-            source = replace(read_source(place, self.folder), **given)
+        if stands:
+            words, answers = tuple(settings.arguments), tuple(settings.answers)
+            source = replace(read_source(place, self.folder), arguments=words, answers=answers)
             with naming(Path(place)):
                 report = check_source(source, settings.algorithm, name, loaded, **settings.options)
             return report, f"{place}:{report.candidate}"

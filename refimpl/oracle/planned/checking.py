@@ -217,7 +217,8 @@ def _passed(report: Report, judge: Judge, where: str) -> Report:
     kind = f"the backup of `{judge.backup.model.name}`" if judge.backup else "a Bellman backup"
     detail = f"The sweep of `{sweep.name}` at {where} is {kind} with γ = {judge.gamma:.6g}, "
     detail += "on other values as on its own."
-    findings, unchecked = [Finding("values", "pass", detail, partial=not judge.backup)], []
+    findings = [Finding("values", "pass", detail, partial=not judge.backup)]
+    unchecked = [*trials.gaps]
     if not judge.backup:
         unchecked.append(
             "That the moves and rewards in its sweep are those that were meant: "

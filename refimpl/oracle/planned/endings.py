@@ -11,14 +11,22 @@ from refimpl.oracle.planned.trials import HUGE, SETTLED, Objection, Trials
 from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning.sweeps import Ending, Sweep
 
+ROUNDS = 3  # of a slow policy iteration, which show that it improves
 UNFINISHED = "Its sweep is right, but its loop did not come to an end."
 
 
 def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: bool) -> bool:
     """Judge the last values by the `own` backup of the sweep. Say whether a policy was too."""
     sweep, backup = trials.sweep, own
-    endings = sweep.endings[-1:] if improves else sweep.endings[:4] + sweep.endings[4:][-1:]
-    if not all(x.finished for x in sweep.endings) or (improves and not _got_through(sweep)):
+    done = [x for x in sweep.endings if x.finished]
+    endings = done[-1:] if improves else done[:4] + done[4:][-1:]
+    if improves and sweep.around and sweep.around.halted and len(done) >= ROUNDS:
+        if _still_improves(trials, done):
+            trials.gaps.append(f"Where it ends: after {len(done)} rounds it was still improving.")
+            return False
+        if not sweep.sites[sweep.around.site].capped:
+            raise Objection("inconclusive", UNFINISHED)
+    elif len(done) < len(sweep.endings) or (improves and not _got_through(sweep)):
         raise Objection("inconclusive", UNFINISHED)
     if backup and optimal:
         _require_terminals(trials, backup, endings[-1].values if improves else trials.own)
@@ -132,6 +140,12 @@ def unexplained_ends(trials: Trials, backup: Backup | None) -> Flags:
     for s in np.flatnonzero(cut & left)[:1]:
         raise Objection(verdict, f"{trials.entry(s)} is never worked out. {why}")
     return np.asarray(left)
+
+
+def _still_improves(trials: Trials, rounds: list[Ending]) -> bool:
+    """Whether each round raised some value and lowered none, as a better policy does."""
+    gains = np.diff([each.values for each in rounds], axis=0)
+    return not trials.worst(-gains, SETTLED * trials.scale) and all(map(trials.worst, gains))
 
 
 def _got_through(sweep: Sweep) -> bool:

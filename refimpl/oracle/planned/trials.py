@@ -45,11 +45,13 @@ class Trials:
             states, keep the program's own numbers in `tables`.
         rising: None of its own values is negative, so none in `tables` is.
         slack: What rounding may do to a result: a float32 table's, or the program's own `round`.
+        gaps: What could not be checked.
     """
 
     sweep: Sweep
     random: np.random.Generator
     notes: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.own, last = self.sweep.endings[0].values, self.sweep.endings[-1].values

@@ -13,7 +13,8 @@ from refimpl.files.source import read_bytes
 from refimpl.oracle.algorithms.claims import claimed, letters
 from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.sources.staging import VALUES
-from refimpl.runner.source import FOLDERS_ABOVE, MAX_SCRIPT_BYTES, Source
+from refimpl.runner.scratch import FOLDERS_ABOVE
+from refimpl.runner.source import MAX_SCRIPT_BYTES, Source
 
 MOST_DOCUMENTED = 2
 READS_ARGUMENTS = re.compile(r"\b(argv|argparse|optparse|getopt|click|typer|fire|absl)\b")

@@ -19,8 +19,8 @@ from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.sources.commands import invocations
 from refimpl.oracle.sources.finding import MOST_SCRIPTS, Definition, definitions
 from refimpl.oracle.sources.staging import VALUES
-from refimpl.runner.scratch import original_of
-from refimpl.runner.source import FOLDERS_ABOVE, Source, read_source
+from refimpl.runner.scratch import FOLDERS_ABOVE, original_of
+from refimpl.runner.source import Source, read_source
 from refimpl.runner.statements import LOOPS, Statement
 
 MOST_DRIVERS = 3
@@ -121,7 +121,8 @@ def _importing(source: Source) -> Iterator[Source]:
     file = source.path.parent if source.path.stem == "__init__" else source.path.with_suffix("")
     names = "|".join(map(re.escape, [file.name, *source.definitions]))
     plain = rf"(from|import) +([\w., ]*[., ])?{re.escape(file.name)}\b"
-    searches = [(file.parent, "*", plain), (file.parent, "*/*", rf"sys\.path(?s:.*)^{plain}")]
+    loaded = rf"""{plain}|[^#\n]*["']{re.escape(source.path.name)}["']"""  # as by importlib
+    searches = [(file.parent, "*", loaded), (file.parent, "*/*", rf"sys\.path(?s:.*)^{plain}")]
     for root in file.parents[1:FOLDERS_ABOVE]:
         package = re.escape(".".join(file.parent.relative_to(root).parts))
         inner = rf"\.{re.escape(file.name)}| +import\b{LISTED}\b({names})"

@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 from refimpl.oracle.algorithms import PLANNERS, RETURNS, algorithm_called
-from refimpl.oracle.assumptions import NO_TIME_LIMITS
 from refimpl.oracle.report.report import Report
 from refimpl.oracle.sources.finding import (
     Definition,
@@ -85,7 +84,7 @@ def check_source(
 
     reports = list(_each_judged(found, bound))
     if idle and may_watch(algorithm, options) and not (reports and all(map(is_sure, reports))):
-        seen = by_driver(source, found, algorithm, options)
+        seen = by_driver(source, algorithm, options)
         if seen is not None and is_decided(seen):
             return with_the_rest(seen, found, algorithm, options)
         reports = list(_each_judged(found, lambda x: or_staged(bound(x), x, algorithm, options)))
@@ -93,8 +92,8 @@ def check_source(
             if not saw_nothing(seen):
                 return seen
             watched = seen if watched is None else with_what_stopped(watched, seen)
-    elif idle and may_watch(algorithm, options) and _needs_a_script(gravest(reports), found):
-        seen = by_driver(source, found, algorithm, options)
+    elif idle and may_watch(algorithm, options) and _needs_a_script(gravest(reports)):
+        seen = by_driver(source, algorithm, options)
         if seen is not None and seen.passed:
             return with_the_rest(seen, found, algorithm, options)
     if not reports:
@@ -106,13 +105,10 @@ def check_source(
     return gravest(reports) if reports else watched
 
 
-def _needs_a_script(report: Report, found: list[Definition]) -> bool:
+def _needs_a_script(report: Report) -> bool:
     """Whether it needs only what its script may give: a kinder problem, or clean traces."""
-    needs = [mistake.assumption for mistake in report.mistakes]
-    if NO_TIME_LIMITS in needs and not any(each.plays for each in found):
-        return False  # the script would be blamed for that
     leaves_traces = report.shape == "agent" and report.fault == "trace-not-reset"
-    return report.verdict == "conditional" or (leaves_traces and len(needs) == 1)
+    return report.verdict == "conditional" or (leaves_traces and len(report.mistakes) == 1)
 
 
 def _each_judged(

@@ -17,7 +17,8 @@ from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.sources.finding import MOST_SCRIPTS, Definition, definition_of
 from refimpl.oracle.sources.rehearsal import PROBLEM, SETTINGS
 from refimpl.runner.loading import defining
-from refimpl.runner.source import FOLDERS_ABOVE, Source, read_source
+from refimpl.runner.scratch import FOLDERS_ABOVE
+from refimpl.runner.source import Source, read_source
 from refimpl.runner.statements import Statement, callees
 
 VALUES = {**SETTINGS, "least-epsilon": 0.1, "least-alpha": 0.1, "threshold": 1e-6, "cap": 1000}

@@ -13,7 +13,6 @@ from refimpl.oracle.algorithms import NAMES, RETURNS
 from refimpl.oracle.assumptions import (
     ASSUMPTIONS,
     NO_NEGATIVE_VALUES,
-    NO_TIME_LIMITS,
     REDRAWN_ACTIONS,
     ZERO_TERMINALS,
     assumptions_named,
@@ -55,6 +54,7 @@ SECOND_OPINION = 8.0  # seconds for one function or class
 DRIVING, STAGING = 26.0, 14.0  # for a script that imports the file, and for a call of ours
 OPINIONS = 0.6  # of the time limit, after which none is begun
 RANDOM_MOVES = re.compile("stochastic", re.I)
+MOSTLY_UNSEEN = "Most of its algorithms could not be judged. Name one to have only that count."
 LATE = "No time was left for it. To have it judged, write FILE:NAME."
 
 
@@ -188,12 +188,8 @@ def or_staged(
     return replace(seen, candidate=each.name, notes=(note, *seen.notes))
 
 
-def by_driver(
-    source: Source, found: list[Definition], algorithm: str | None, options: dict[str, Any]
-) -> Report | None:
+def by_driver(source: Source, algorithm: str | None, options: dict[str, Any]) -> Report | None:
     """The report on a module as some script runs it, or else on the script that got furthest."""
-    if not any(each.plays for each in found):  # what a time limit means is then for its caller
-        options = {**options, "assume": assumptions_named(options.get("assume")) | {NO_TIME_LIMITS}}
     doubts = []
     for driver in takewhile(lambda _: not _is_late(), drivers(source)):
         seen = by_watching(driver, algorithm, options, source, DRIVING)
@@ -212,7 +208,7 @@ def with_the_rest(
     What was seen to be right there fails only for a mistake that has a name, unless it is a planner
     that is meant for other models too. One may know its own grid's ends, or that moves are sure.
     """
-    ran, reports = set(watched.algorithm.split(", ")), [watched]
+    ran, reports, missed = set(watched.algorithm.split(", ")), [watched], 0
     granted = ASSUMPTIONS.keys() - {NO_NEGATIVE_VALUES} | {*watched.assumed}
     lenient = {**options, "assume": granted}  # what holds was seen in its own problem
     for each in (each for each in found if each.claims):
@@ -241,13 +237,18 @@ def with_the_rest(
         elif unseen:
             gap = f"`{each.method or each.name}`: it was not seen to run, and could not be called."
             reports[0] = replace(reports[0], unchecked=(*reports[0].unchecked, gap))
+            missed += 1
         elif report.verdict == "fail" and (report.mistakes or (each.plans and general)):
             note = "It is right on its own problem, which hides this mistake."
             reports.append(replace(report, notes=(note, *report.notes), assumed=watched.assumed))
         elif report.verdict == "fail" and each.plans:
             note = f"`{each.name}` is wrong on other models. To see how, check FILE:{each.name}."
             reports[0] = replace(reports[0], notes=(note, *reports[0].notes))
-    return gravest(reports)
+    report, judged = gravest(reports), ran | {each.algorithm for each in reports[1:]}
+    if report.passed and not algorithm and missed > len(judged):
+        most = Finding("values", "inconclusive", MOSTLY_UNSEEN)
+        return replace(report, verdict="inconclusive", findings=(most, *report.findings))
+    return report
 
 
 def in_brief(each: Definition, judged: Callable[[], Report]) -> Report:

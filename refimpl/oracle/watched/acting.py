@@ -88,6 +88,12 @@ def exploration(outcome: Outcome) -> Acting:
     return (found.verdict == "pass" and _unheeded(run)) or found
 
 
+def draws_unbidden(run: Run) -> bool:
+    """Whether it takes a worse action at random on both sides of a coin against ε."""
+    picks = (p for p in _picks(run, False) if _is_drawn(p) and not p.greedy)
+    return len({p.choice.side for p in picks if p.choice and p.choice.epsilon is not None}) > 1
+
+
 def _read(run: Run) -> tuple[float, list[list[Pick]], list[Pick], list[Pick]]:
     """The share of strays, the picks in both readings, and the two sides in the better one."""
     readings = [_picks(run, masked) for masked in (False, True)]
@@ -267,7 +273,8 @@ def _by_rate(
     weighed = course(run, outcome.theory.epsilon)
     if "behaviour" in outcome.theory.spec.settings and not allowed(weighed):
         return Acting("fail", f"Its weights are those for {_described(weighed)}, but {seen}")
-    if tossed and min(courses[0]) == 1 and not off_policy and allowed(courses[0]):
+    ended = any(step.ended for step in run.transitions[:-1])  # after which ε may fall
+    if tossed and ended and min(courses[0]) == 1 and not off_policy and allowed(courses[0]):
         said = f"ε stayed 1 in all {len(choices):,} steps, so it never acted on what it learned"
         return Acting("inconclusive", f"{said}. Control needs an ε that is below 1, or falls", site)
     for values in filter(allowed, courses):

@@ -10,9 +10,11 @@ from refimpl.experience import episodes
 from refimpl.oracle.algorithms.claims import claimed
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.report.report import Finding, Mistake, Report
+from refimpl.oracle.watched.acting import draws_unbidden
 from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged
 from refimpl.runner.source import Source
 from refimpl.runner.watch import Observation
+from refimpl.runner.watch.names import setting_named
 from refimpl.runner.watch.rewrite import learns
 
 UNREACHED = "were not reached in time"
@@ -85,6 +87,40 @@ def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> 
         counterexample=None,
         location=run.place,
     )
+
+
+def held_to_its_coin(report: Report, judged: list[Judged], source: Source) -> Report:
+    """A misplaced bracket in the test for an empty row explores where an entry is exactly 0.
+
+    Noise leaves few such entries, so the actions alone would not convict it.
+    """
+    runs = [each.outcome.theory.run for each in judged if each.outcome]
+    for statement in source.statements:
+        for test in (part for part in ast.walk(statement.node) if isinstance(part, ast.BoolOp)):
+            words = {setting_named(word) for word in re.findall(r"\w+", ast.unparse(test))}
+            slips = [part for part in test.values if _compares_all(part)]
+            if slips and "epsilon" in words and any(map(draws_unbidden, runs)):
+                detail = (
+                    f"It also explores whenever `{ast.unparse(slips[0])}`, even where one action "
+                    "is best: `all` only says whether no entry is 0. Compare inside the call, "
+                    "as in `np.all(row == row[0])`."
+                )
+                kept = (each for each in report.findings if each.subject != "actions")
+                return replace(
+                    report,
+                    verdict="fail",
+                    findings=(Finding("actions", "fail", detail), *kept),
+                    counterexample=None,
+                    location=statement.place._replace(line=slips[0].lineno),
+                )
+    return report
+
+
+def _compares_all(node: ast.expr) -> bool:
+    match node:
+        case ast.Compare(ast.Call(ast.Attribute(_, "all") | ast.Name("all")) as call, [ast.Eq()]):
+            return not re.search("==|!=|<|>|close", ast.unparse(call))
+    return False
 
 
 def _visits(run: Judged) -> str | None:

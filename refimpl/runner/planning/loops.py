@@ -18,6 +18,7 @@ from refimpl.runner.planning.probes import Probe
 from refimpl.runner.planning.rewrite import Site
 from refimpl.runner.planning.sweeps import Ending, Sweep, Tables, changed, swept, tables_in_sight
 from refimpl.runner.planning.tables import Policy, Slot, follow, plain, reachable
+from refimpl.runner.watch.loops import Halt
 from refimpl.runner.watch.names import setting_named
 from refimpl.runner.watch.values import NUMBERS, callers
 
@@ -34,7 +35,7 @@ class Loop:
     """One execution of a `for` or a `while`."""
 
     laps, started, change = 0, 0.0, math.inf
-    ran_out = holds = stalled = finished = thinned = False
+    ran_out = holds = stalled = finished = halted = thinned = False
     sweep: Sweep | None = None
     early: Parked | None = None  # the program as it stood when the first lap began
     values: Floats | None = None
@@ -49,6 +50,7 @@ class Loop:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
+        self.halted = error is Halt
         self.watcher.ended(self, error is None)
 
     def lap(self) -> bool:

@@ -19,6 +19,7 @@ from refimpl.runner.watch.values import NUMBERS, attributes, flat, parts
 Route = tuple[str, ...]  # a variable, and the attributes that lead on from it
 Policy = dict[Key, Key]  # what it holds under each key, in plain values
 MOST_CELLS = 20_000
+TABLES = (dict, list, np.ndarray)
 
 
 def reachable(frame: FrameType) -> Iterator[tuple[Route, Any]]:
@@ -32,14 +33,21 @@ def reachable(frame: FrameType) -> Iterator[tuple[Route, Any]]:
         yield route, value
         if len(route) < 3 and id(value) not in opened and _is_open(value):
             opened.add(id(value))
-            found += [((*route, k), v) for k, v in attributes(_unwrapped(value)).items()]
+            found += [((*route, k), v) for k, v in _members(value).items()]
 
 
 def follow(frame: FrameType, route: Route) -> Any:
     value = frame.f_locals.get(route[0], frame.f_globals.get(route[0]))
     for name in route[1:]:
-        value = attributes(_unwrapped(value)).get(name)
+        value = _members(value).get(name)
     return value
+
+
+def _members(value: Any) -> dict[str, Any]:
+    """An object's attributes, with those that its class holds for it."""
+    shared = vars(type(value)).items()
+    data = {k: x for k, x in shared if k[0] != "_" and isinstance(x, (*NUMBERS, *TABLES))}
+    return {**data, **attributes(_unwrapped(value))}
 
 
 def _unwrapped(value: Any) -> Any:

@@ -57,7 +57,8 @@ def read_outcome(step: Step, ahead: list[tuple[str, Any]], behind: list[tuple[st
     """The flags and the next state, from what a step returned before the reward and after it."""
     items = ahead + behind
     for k, (name, value) in enumerate(items[:2]):  # a step that chooses may return (s, a, s') too
-        if names.PLAIN_ACTION.fullmatch(name) and any(names.STATE.fullmatch(x) for x, _ in items[k + 1 :]):
+        states = (x for x, _ in items[k + 1 :] if names.STATE.fullmatch(x))
+        if names.PLAIN_ACTION.fullmatch(name) and any(states):
             step.action, step.given = flat(value), flat(items[0][1]) if k else step.given
             items = items[k + 1 :]
             break

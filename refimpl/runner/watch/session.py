@@ -25,7 +25,7 @@ from refimpl.runner.watch.records import Observation, Plan
 from refimpl.runner.watch.rewrite import WATCHER, Returns, Rewriter, Site, learns
 from refimpl.runner.watch.steps import Steps
 from refimpl.runner.watch.tables import Tables
-from refimpl.runner.windows import Events
+from refimpl.runner.windows import events
 
 TRAINED = 4  # times at which a table has changed: more than filling it in takes
 
@@ -104,7 +104,7 @@ class Session:
         random = Random(self.plan.seed + 1)
         vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for unseeded generators
         serialise_pools(self.loops)
-        Events.each = partial(self.loops.each, 0)
+        events.each = partial(self.loops.each, 0)
         if self.plan.edges:
             Edges(self.loops, random, self.plan.familiar_ends).install()
 
