@@ -71,13 +71,15 @@ def _register(id: str, entry_point: Any = None, **options: Any) -> None:
     gymnasium.register(id, create, **{**options, "disable_env_checker": True})
 
 
+def current_id(id: str) -> str:
+    """Today's version of an environment, if this one has been retired."""
+    versions = (x for x in gymnasium.registry if x.startswith(id.rpartition("-v")[0] + "-v"))
+    return id if id in gymnasium.registry else max(versions, default=id)
+
+
 def _make(old: bool, id: Any, *arguments: Any, **options: Any) -> Any:
     """A retired id gives today's version, and nothing is rendered."""
-    if isinstance(id, str) and id not in gymnasium.registry:
-        name = id.rpartition("-v")[0]
-        id = max(
-            (other for other in gymnasium.registry if other.startswith(f"{name}-v")), default=id
-        )
+    id = current_id(id) if isinstance(id, str) else id
     mode = options.pop("render_mode", None)
     halfway = options.pop("new_step_api", False)
     try:

@@ -19,12 +19,14 @@ from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.sources.commands import invocations
 from refimpl.oracle.sources.finding import MOST_SCRIPTS, Definition, definitions
 from refimpl.oracle.sources.staging import VALUES
+from refimpl.runner.old_gym import current_id
 from refimpl.runner.scratch import FOLDERS_ABOVE, original_of
 from refimpl.runner.source import Source, read_source
 from refimpl.runner.statements import LOOPS, Statement
 
 MOST_DRIVERS = 3
 LISTED = r"(?: *\([^)]*|[^#\n]*)"  # imported names, in brackets or on one line
+MADE = r"""^[^#\n]*\.make\(\s*["']([\w-]+-v\d+)["'](?![^)]*desc *=)"""
 UNLIKELY = r"(?i)test|eval|play|plot|vis|gui|demo|render"  # in the name of a script that trains
 
 
@@ -64,6 +66,15 @@ def drivers(source: Source) -> Iterator[Source]:
     for script in (each.run_as(source) for each in ranked[:MOST_DRIVERS]):
         yield from (script, *invocations(script, source))
         yield from filter(None, (recasting(script, each) for each in definitions(source)[:1]))
+
+
+def problem_of(source: Source) -> str | None:
+    """The one Gymnasium id that the file makes, or else that the files which import it do."""
+    for files in ([source], _importing(source)):
+        texts = (text for each in files for text in each.cells.values())
+        if made := {current_id(id) for text in texts for id in re.findall(MADE, text, re.M)}:
+            return made.pop() if len(made) == 1 else None
+    return None
 
 
 def recasting(script: Source, own: Definition) -> Recast | None:

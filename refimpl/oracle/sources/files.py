@@ -30,6 +30,7 @@ from refimpl.oracle.sources.ways import (
     claiming,
     in_brief,
     may_watch,
+    on_its_problem,
     or_staged,
     with_the_rest,
 )
@@ -80,7 +81,9 @@ def check_source(
     def bound(each: Definition) -> Report:
         judged = partial(by_definition, each, algorithm, options)
         chief = each.claims or not found[0].claims  # or else it is likely no learner at all
-        return judged() if idle and chief else in_brief(each, judged)
+        if idle and chief:
+            return on_its_problem(judged(), each, algorithm, options)
+        return in_brief(each, judged)
 
     reports = list(_each_judged(found, bound))
     if idle and may_watch(algorithm, options) and not (reports and all(map(is_sure, reports))):

@@ -26,7 +26,7 @@ from refimpl.oracle.probes.groups import BASICS, GROUPS
 from refimpl.oracle.repair import finished
 from refimpl.oracle.repair.watched import explain_watched
 from refimpl.oracle.report.report import Finding, Report
-from refimpl.oracle.sources.drivers import Recast, drivers, recasting
+from refimpl.oracle.sources.drivers import Recast, drivers, problem_of, recasting
 from refimpl.oracle.sources.finding import (
     Definition,
     definition_of,
@@ -95,6 +95,18 @@ def by_definition(each: Definition, algorithm: str | None, options: dict[str, An
         return by_name(each.source, each.name, algorithm, **{**options, "bind": bind})
     except InputError as error:
         return undecided(each.name, algorithm or [*each.claims, "unknown"][0], str(error))
+
+
+def on_its_problem(
+    report: Report, each: Definition, algorithm: str | None, options: dict[str, Any]
+) -> Report:
+    """Where a call is right only under assumptions, the problem that it is meant for may hold."""
+    asked = report.verdict == "conditional" and not options.get("problem")
+    if not (problem := asked and problem_of(each.source)):
+        return report
+    own = by_definition(each, algorithm, {**options, "problem": problem})
+    note = f"What holds in {problem} was assumed, since it is written for that."
+    return replace(own, notes=(note, *own.notes)) if own.passed else report
 
 
 def by_name(

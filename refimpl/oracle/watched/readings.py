@@ -16,6 +16,7 @@ from refimpl.oracle.watched.stretches import Stretch
 from refimpl.runner.watch import names
 from refimpl.runner.watch.records import Key
 
+ROUND = 50  # a limit on steps is usually a multiple of this
 FEW_STEPS = 9  # of a problem whose episodes may all end after as many
 
 
@@ -186,7 +187,9 @@ def _endings(run: Run, story: Story) -> Iterator[Run]:
     # One flag may stand for a time limit too. Then only the longest episodes end in live states.
     known = live - {UNKNOWN}
     timed = {x for s, x in pairs if story.steps[x].terminated and s.next_state in known}
-    if len(timed) < 2 or any(lengths[story.episode[x]] < longest for x in timed):
+    if (len(timed) < 2 and longest % ROUND) or any(
+        lengths[story.episode[x]] < longest for x in timed
+    ):
         timed = set()
 
     unheeded = sum(bool(story.steps[x].terminated) and not story.last[x] for x in run.times)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isfinite
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import gymnasium
@@ -14,12 +14,11 @@ from refimpl.mdp.arrays import Floats
 from refimpl.runner.errors import is_users
 from refimpl.runner.watch import names
 from refimpl.runner.watch.records import Key
-from refimpl.runner.watch.values import NUMBERS, attributes, flat, parts
+from refimpl.runner.watch.values import NUMBERS, attributes, flat, members, parts, unwrapped
 
 Route = tuple[str, ...]  # a variable, and the attributes that lead on from it
 Policy = dict[Key, Key]  # what it holds under each key, in plain values
 MOST_CELLS = 20_000
-TABLES = (dict, list, np.ndarray)
 
 
 def reachable(frame: FrameType) -> Iterator[tuple[Route, Any]]:
@@ -33,29 +32,19 @@ def reachable(frame: FrameType) -> Iterator[tuple[Route, Any]]:
         yield route, value
         if len(route) < 3 and id(value) not in opened and _is_open(value):
             opened.add(id(value))
-            found += [((*route, k), v) for k, v in _members(value).items()]
+            found += [((*route, k), v) for k, v in members(unwrapped(value)).items()]
 
 
 def follow(frame: FrameType, route: Route) -> Any:
     value = frame.f_locals.get(route[0], frame.f_globals.get(route[0]))
     for name in route[1:]:
-        value = _members(value).get(name)
+        value = members(unwrapped(value)).get(name)
     return value
 
 
-def _members(value: Any) -> dict[str, Any]:
-    """An object's attributes, with those that its class holds for it."""
-    shared = vars(type(value)).items()
-    data = {k: x for k, x in shared if k[0] != "_" and isinstance(x, (*NUMBERS, *TABLES))}
-    return {**data, **attributes(_unwrapped(value))}
-
-
-def _unwrapped(value: Any) -> Any:
-    """The environment inside its wrappers, and inside the stand-in for the old Gym."""
-    return vars(value).get("_env", value).unwrapped if isinstance(value, gymnasium.Env) else value
-
-
 def _is_open(value: Any) -> bool:
+    if isinstance(value, type | ModuleType):  # which may hold its settings
+        return bool(members(value))
     methods = (
         x.__code__ for c in type(value).__mro__ for x in vars(c).values() if hasattr(x, "__code__")
     )

@@ -27,7 +27,7 @@ from refimpl.runner.watch.outcomes import (
 )
 from refimpl.runner.watch.records import Key, Noise, Observation, Plan, Step
 from refimpl.runner.watch.rewrite import UNUSED, Returns, Site
-from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, flat
+from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, flat, unwrapped
 
 FEW = 30  # steps, which may be calls that only look like one
 LOOSE = 500  # rewards set for each step taken, or with none, after which no more are expected
@@ -111,7 +111,7 @@ class Steps:
             return function(*args, **kwargs)
         owner = getattr(function, "__self__", None)
         given = dict(zip(_parameters(function), args, strict=False)) | kwargs
-        before = _variables(given) | _variables(attributes(getattr(owner, "unwrapped", owner)), ".")
+        before = _variables(given) | _variables(attributes(unwrapped(owner)), ".")
         action, state = _action_and_rest(given)
         choice = self.choices.latest  # before the environment tosses coins of its own
         stateless = not (count and self.seen.steps[-1].next_state)

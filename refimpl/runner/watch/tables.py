@@ -18,13 +18,13 @@ from refimpl.runner.watch.records import Key, Observation, Table, Write
 from refimpl.runner.watch.rewrite import Site
 from refimpl.runner.watch.values import (
     NUMBERS,
-    attributes,
     callers,
     cells,
     changes,
     flat,
     in_sight,
     is_frame,
+    members,
     parts,
 )
 
@@ -309,12 +309,9 @@ def _in_helpers(frame: FrameType) -> Iterator[Any]:
 def _numbers(frame: FrameType) -> list[tuple[str, float]]:
     """Variables, then their attributes and items, then globals and the constants in the code."""
     near = [*in_sight(frame), frame.f_globals]
-    held = [
-        value if isinstance(value, dict) else attributes(value)
-        for variables in near
-        for name, value in variables.items()
-        if not name.startswith("__")
-    ]
+    held = [members(x) for each in near for name, x in each.items() if name[:2] != "__"]
+    used = {word for f in callers(frame) for word in f.f_code.co_names + f.f_code.co_consts}
+    held += [members(x) for each in held for word, x in each.items() if word in used]
     pairs = [
         pair for variables in (*near, *held) if len(variables) < 500 for pair in variables.items()
     ]

@@ -1,10 +1,12 @@
 """Reads a program's values, whatever their types, as plain keys and numbers."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from types import FrameType, ModuleType
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from refimpl.runner.errors import is_users
@@ -42,6 +44,23 @@ def attributes(value: Any) -> Mapping[str, Any]:
     if slots := getattr(type(value), "__slots__", ()):
         return {name: getattr(value, name, None) for name in slots}
     return getattr(value, "__dict__", {})
+
+
+def members(value: Any) -> Mapping[Any, Any]:
+    """What a dict or an object holds, or a class or a module of the program's own."""
+    if isinstance(value, dict):
+        return value
+    kind = value if isinstance(value, type | ModuleType) else type(value)
+    home = kind if isinstance(kind, ModuleType) else sys.modules.get(kind.__module__)
+    if not is_users(str(getattr(home, "__dict__", {}).get("__file__", "<"))):
+        return attributes(value)
+    shared = {name: x for name, x in vars(kind).items() if not name.startswith("__")}
+    return {**shared, **attributes(value)}
+
+
+def unwrapped(value: Any) -> Any:
+    """The environment inside its wrappers, and inside the stand-in for the old Gym."""
+    return vars(value).get("_env", value).unwrapped if isinstance(value, gymnasium.Env) else value
 
 
 def is_frame(value: Any) -> bool:
