@@ -70,6 +70,12 @@ class Inert(StandIn):
     def __len__(self) -> int:
         return 0
 
+    def __eq__(self, _: object) -> bool:
+        """No event is the one that closes the window."""
+        return False
+
+    __hash__ = object.__hash__
+
     def __format__(self, _: str) -> str:
         return ""
 

@@ -71,6 +71,9 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
             else "planner-threshold-too-coarse"
         )
         fault = "planner-ignores-terminated" if unheeded and optimal else fault
+        if fault == "planner-threshold-too-coarse" and residual[s] > 4 * change + coarse:
+            detail = "Its values had settled, but not under the sweep that was tried."
+            raise Objection("inconclusive", detail)
         if not settled:
             certain = fault in ("planner-stops-early", "planner-ignores-terminated")
             detail = f"It ends with values that one more backup would change by {residual[s]:.3g}."

@@ -7,7 +7,7 @@ the table as it stood, and one wrong update does not spoil the next.
 from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf, isnan, sqrt
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ ROUNDING = 16 * FLOAT32  # of the numbers in one update, since any of them may b
 SIGMAS = 6  # a count this far from its mean comes by chance about once in 10⁹
 UNLIKELY = SIGMAS**2 / 2  # of an event expected so often, none comes about once in 10⁸ runs
 AHEAD, FEW = 64, 4  # stores
+LEAST_GAMMA = 0.05  # an update that does not bootstrap at all is no discounting
 TELLING = 50  # times the rounding: a smaller change is no evidence
 
 
@@ -261,6 +262,25 @@ class Replay:
             row, k = (self.rows[s], a) if self.run.has_actions else (self.rows[0], s)
             if not isnan(self.run.start[s][0]) or isnan(new):
                 list.__setitem__(row, k, new)
+
+
+def mending_discounts(outcome: Outcome) -> list[float]:
+    """The γ at which its first wrong update would be right, if any: rounded, and as it is."""
+    from scipy.optimize import brentq
+
+    first = outcome.slips[0]
+
+    def excess(gamma: float) -> float:
+        slips = Replay(replace(outcome.theory, gamma=gamma), until=end).play(end).slips
+        return next((float(x.expected) - x.received for x in slips if x[:2] == first[:2]), 0)
+
+    changes = outcome.theory.run.changes
+    end = 1 + next((t for t in range(first.t, len(changes)) if changes[t]), first.t)
+    try:
+        gamma = float(brentq(excess, LEAST_GAMMA, 1))
+    except (ArithmeticError, IndexError, ValueError):
+        return []
+    return [round(gamma, 3), gamma]
 
 
 def _twin(rule: Any, step: Transition, one_step: bool) -> Any:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from refimpl.algorithms import Trait, having
 from refimpl.experience import Transition
 from refimpl.runner.watch.records import Key, Step, Table
@@ -86,11 +88,16 @@ class Run:
 
     @cached_property
     def rounding(self) -> float:
-        """The error of a program that rounds its values to a few decimals."""
+        """The error of a program that rounds its values to a few decimals, or to float16."""
         noisy = all(round(step.reward, 6) != step.reward for step in self.transitions[:20])
         values = [c.new for changes in self.changes[:300] for c in changes if c.learned]
         digits = next((k for k in range(6) if all(round(x, k) == x for x in values)), 0)
-        return 10.0**-digits if noisy and digits > 1 else 0
+        if noisy and digits > 1:
+            return 10.0**-digits
+        with np.errstate(over="ignore"):
+            halves = any(x % 1 for x in values) and np.array_equal(np.array(values, "f2"), values)
+        largest = (abs(c.new) for changes in self.changes for c in changes)
+        return 2 * float(np.finfo(np.float16).eps) * max(largest) if noisy and halves else 0
 
     @cached_property
     def wait(self) -> int:

@@ -11,7 +11,7 @@ from refimpl.algorithms import ALGORITHMS, Spec, Trait
 from refimpl.errors import InputError
 from refimpl.oracle.faults import FAULTS, Form
 from refimpl.oracle.watched import settings
-from refimpl.oracle.watched.replay import UNLIKELY, Outcome, Replay
+from refimpl.oracle.watched.replay import UNLIKELY, Outcome, Replay, mending_discounts
 from refimpl.oracle.watched.runs import Run
 from refimpl.oracle.watched.settings import Rate
 from refimpl.oracle.watched.theories import CHOICES, GREEDY, LEGAL_ONLY, Theory
@@ -62,6 +62,8 @@ class Search:
                 found.append(start := max(starts, key=_merit))
                 if _is_clean(start):
                     return self._unless_redrawn(start, wanted)
+        # A next action that is drawn unseen is Sarsa's, unless another was meant.
+        meant = [o for o in found if o.theory.spec is (wanted or ALGORITHMS["sarsa"])]
         for wide in (False, True):
             for k, start in self._likeliest(found, wanted):
                 found[k] = self._climb(start, wide)
@@ -75,9 +77,9 @@ class Search:
         if wanted and wanted.faults:  # its own faults may make it look like another algorithm's
             suspects.sort(key=lambda o: o.theory.spec is not wanted)
         for loose in (False, True):
-            if loose:  # a next action that is drawn unseen is Sarsa's, unless another was meant
-                meant = [o for o in found if o.theory.spec is (wanted or ALGORITHMS["sarsa"])]
-                suspects = meant + suspects
+            if loose:  # with its own settings first, since others may fit a few steps by chance
+                climbed = [o for o in found for x in meant if o.theory.spec is x.theory.spec]
+                suspects = meant + climbed + suspects
             tries = (self._blame(tied, loose) for each in suspects for tied in self._tied(each))
             if faulty := _simplest(filter(_is_clean, tries), wanted):
                 self.budget += BUDGET  # for the plays that word the report
@@ -273,6 +275,17 @@ class Search:
                 *[{"variant": (-1, LEGAL_ONLY)}] * (theory.spec.name in GREEDY),
             ]
             yield from ({"gamma": gamma, **second} for second in seconds for gamma in gammas)
+            yield from self._measured(theory)
+
+    def _measured(self, theory: Theory) -> Iterator[dict[str, Any]]:
+        """An α or a γ that no variable in sight is named for is read off the updates."""
+        free = not (self.named["alpha"] or "behaviour" in theory.spec.settings)
+        first = self.play(replace(theory, rate=FREE)).alphas[:1] if free else []
+        for rate in (theory.rate, *(Rate("constant", value=alpha) for *_, alpha in first)):
+            outcome = self.play(replace(theory, rate=rate))
+            yield {"rate": rate}
+            if outcome.slips and outcome.fits and not self.named["gamma"]:
+                yield from ({"rate": rate, "gamma": x} for x in mending_discounts(outcome))
 
     def _is_fair(self, outcome: Outcome, exact: Outcome) -> bool:
         """A free α may not excuse rare slips of a known one, nor stand in for a named one."""

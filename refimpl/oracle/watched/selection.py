@@ -56,8 +56,9 @@ def judge(
         found = judge_run(stretch, story, seen, wanted, assumed, blamed, hint)
         if found and judged and seen.halted and _is_a_glimpse(found, seen):
             continue
-        told = found and found.explained and (stretch.table.holds_values or not found.scant)
-        if found and (learns or told or stretch.table.shares_rows):
+        if not found or (found.scant and not stretch.table.holds_values):
+            continue  # such as a table of rewards that is being filled in
+        if learns or found.explained or stretch.table.shares_rows:
             judged[kind] = found
             if found.report.verdict == "fail" and not found.explained:
                 tries[method] = MOST_TRIES

@@ -54,9 +54,9 @@ def stretches(seen: Observation, story: Story) -> list[Stretch]:
 def _updating(table: Table) -> frozenset[int]:
     """The statements that compute new values, and not those that fill in, clear or count."""
     changing = {w.site for w in table.writes if w.time and w.old is not None}
-    return frozenset(
-        changing & {w.site for w in table.writes if w.new not in (0, (w.old or 0) + 1)}
-    )
+    changing &= {w.site for w in table.writes if w.new not in (0, (w.old or 0) + 1)}
+    later = {w.site for w in table.writes if w.time > table.writes[0].time}
+    return frozenset(changing & later or changing)
 
 
 def _paired(tables: list[Table], story: Story) -> Iterator[Table]:

@@ -1,10 +1,13 @@
-"""Has a program's pools of workers do their tasks in this process, where they can be watched."""
+"""Has a program's threads and workers do their tasks one by one, where they can be watched."""
 
 import concurrent.futures
 import multiprocessing
+import threading
 from collections.abc import Callable, Iterable
+from functools import partialmethod
 from typing import Any
 
+from refimpl.runner.errors import is_users
 from refimpl.runner.stand_ins import Inert
 from refimpl.runner.watch.loops import Loops
 
@@ -33,4 +36,16 @@ def serialise_pools(loops: Loops) -> None:
 
         imap = imap_unordered = map
 
+    for kind in (threading.Thread, multiprocessing.Process):
+        setattr(kind, "start", partialmethod(_start, kind.start))  # noqa: B010
     vars(multiprocessing)["Pool"] = vars(concurrent.futures)["ProcessPoolExecutor"] = Pool
+
+
+def _start(worker: Any, apart: Callable[[Any], None]) -> None:
+    """A library's own threads still run apart."""
+    code = getattr(worker._target or worker.run, "__code__", None)
+    if code and is_users(code.co_filename):
+        worker.join = lambda *_, **__: None
+        worker.run()
+    else:
+        apart(worker)

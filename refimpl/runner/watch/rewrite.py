@@ -228,7 +228,7 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
-        node.value = node.value and self.visit(node.value)
+        node.target, node.value = self.visit(node.target), node.value and self.visit(node.value)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:

@@ -50,6 +50,8 @@ def members(value: Any) -> Mapping[Any, Any]:
     """What a dict or an object holds, or a class or a module of the program's own."""
     if isinstance(value, dict):
         return value
+    if isinstance(value, tuple):
+        return dict(zip(getattr(value, "_fields", ()), value, strict=False))
     kind = value if isinstance(value, type | ModuleType) else type(value)
     home = kind if isinstance(kind, ModuleType) else sys.modules.get(kind.__module__)
     if not is_users(str(getattr(home, "__dict__", {}).get("__file__", "<"))):
