@@ -80,6 +80,8 @@ class Source:
         module = ModuleType("__main__" if main else f"<{self.path}>".replace(".", "_"))
         vars(module).update(NOTEBOOK_BUILTINS, __file__=str(file := scratch.copy_of(self.path)))
         sys.modules[module.__name__] = module  # dataclasses and pickle look it up
+        if main:  # the folder of a module that was loaded before may hide one of the script's
+            sys.path[:] = [x for x in sys.path if scratch.original_of(Path(x)) == Path(x)]
         sys.path.insert(0, str(file.parent))
         if self.arguments or self.answers:
             sys.argv, answers[:] = [file.name, *self.arguments], self.answers

@@ -10,7 +10,7 @@ from refimpl.oracle.assumptions import NO_NEGATIVE_VALUES, assumptions_named
 from refimpl.oracle.case import Case
 from refimpl.oracle.faults import FAULTS
 from refimpl.oracle.planned.discounts import discounts_lost
-from refimpl.oracle.planned.endings import UNFINISHED
+from refimpl.oracle.planned.endings import COARSE, RAN_OUT, UNFINISHED
 from refimpl.oracle.planned.judging import Judge
 from refimpl.oracle.planned.trials import SETTLED, Objection, Trials, speaks
 from refimpl.oracle.report.report import Counterexample, Finding, Mistake, Report, gravity
@@ -75,7 +75,7 @@ def check_planners(
 def _is_glimpse(sweep: Sweep, reports: dict[Sweep, Report]) -> bool:
     """Whether it only had fewer sweeps, or too little time, where another run of it is right."""
     right = [x for x, report in reports.items() if x.place == sweep.place and report.passed]
-    if reports[sweep].fault in ("planner-runs-out-of-sweeps", "planner-threshold-too-coarse"):
+    if reports[sweep].fault in (RAN_OUT, COARSE):
         return any(x.endings[0].sweeps > sweep.endings[0].sweeps for x in right)
     return bool(right) and reports[sweep].findings[0].detail.startswith(UNFINISHED)
 

@@ -11,6 +11,8 @@ from refimpl.oracle.planned.trials import HUGE, SETTLED, Objection, Trials
 from refimpl.oracle.report.report import Verdict
 from refimpl.runner.planning.sweeps import Ending, Sweep
 
+RAN_OUT, COARSE = "planner-runs-out-of-sweeps", "planner-threshold-too-coarse"
+OWN_VALUES = "its own last values"
 ROUNDS = 3  # of a slow policy iteration, which show that it improves
 UNFINISHED = "Its sweep is right, but its loop did not come to an end."
 
@@ -64,14 +66,14 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
             truncated and backup and exact is not None and not _loses(trials, backup, values, exact)
         )
         fault = (
-            "planner-runs-out-of-sweeps"
+            RAN_OUT
             if capped or truncated
             else "planner-stops-early"
             if improves or ending.sweeps == 1
-            else "planner-threshold-too-coarse"
+            else COARSE
         )
         fault = "planner-ignores-terminated" if unheeded and optimal else fault
-        if fault == "planner-threshold-too-coarse" and residual[s] > 4 * change + coarse:
+        if fault == COARSE and residual[s] > 4 * change + coarse:
             detail = "Its values had settled, but not under the sweep that was tried."
             raise Objection("inconclusive", detail)
         if not settled:
@@ -83,11 +85,13 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
                 trials.entry(s),
                 target[s],
                 values[s],
-                ("its own last values",),
+                (OWN_VALUES,),
                 fault=fault,
             )
         trials.notes.append("It stops once its policy is optimal, before the values have settled.")
     if exact is not None and not sweep.thinned:
+        if not improves and np.isfinite(exact).all():
+            _require_near(trials, ending, exact, coarse)
         trials.notes.append(
             f"Its last values are within {abs(exact - values).max():.2g} of the exact ones."
         )
@@ -100,6 +104,15 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
             trials, backup, ending, 2 * max(change, residual.max()) + 10 * trials.slack
         )
     return False
+
+
+def _require_near(trials: Trials, ending: Ending, exact: Floats, allowed: float) -> None:
+    """Where γ is near 1, values that one more backup would hardly change may still be far off."""
+    if at := trials.worst(error := abs(exact - ending.values), allowed):
+        s, fault = at[1], RAN_OUT if ending.ran_out else COARSE
+        detail = f"It ends with values that are up to {error[s]:.3g} from the exact ones."
+        wrong = trials.wrong(detail, s, exact[s], ending.values[s], OWN_VALUES, fault=fault)
+        raise replace(wrong, verdict="conditional")
 
 
 def require_paid_once(trials: Trials, gamma: float) -> None:

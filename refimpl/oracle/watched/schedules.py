@@ -51,7 +51,11 @@ def averaging(outcome: Outcome) -> Iterator[Finding]:
     steps = [run.observed[time] for time in run.times]
     whole = not rate.name and all(isclose(alpha, 1, rel_tol=1e-3) for *_, alpha in outcome.alphas)
     outcomes = ((s.terminated or s.next_state, s.own_reward) for s in steps)  # all ends are alike
-    if whole and is_random(zip((step[:2] for step in run.transitions), outcomes, strict=True)):
+    explores = outcome.theory.spec.has(Trait.MONTE_CARLO) and any(  # so that its returns vary
+        step.choice and step.choice.epsilon for step in steps
+    )
+    pairs = zip((step[:2] for step in run.transitions), outcomes, strict=True)
+    if whole and (explores or is_random(pairs)):
         said = "Each update replaces the estimate with one target, though the outcomes are random."
         yield Finding("step size", "fail", f"{said} Average the targets.")
 

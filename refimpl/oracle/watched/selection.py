@@ -34,7 +34,7 @@ def judge(
     if not seen.steps:
         return []
     story, judged, tries = story_of(seen.steps), dict[object, Judged](), Counter[object]()
-    found_all = [s for s in stretches(seen, story) if not within or within in _files(s, seen)]
+    found_all = _within(within, stretches(seen, story), seen)
     learners = [s for s in found_all if s.table.learned or (s.table.holds_values and s.gradual)]
     covered = {time for stretch in learners for time in stretch.times}
     for stretch in (s for s in found_all if s in learners or covered.isdisjoint(s.times)):
@@ -92,10 +92,15 @@ def _is_a_glimpse(run: Judged, seen: Observation) -> bool:
     return last and run.report.passed and NO_TERMINATION in run.report.unchecked
 
 
-def _files(stretch: Stretch, seen: Observation) -> list[Path]:
-    """The file that makes its updates, and the one that takes its steps."""
-    places = seen.sites[max(stretch.sites)], *seen.steps[stretch.times[-1]].caller[:1]
-    return [place.path for place in places]
+def _within(path: Path | None, found: list[Stretch], seen: Observation) -> list[Stretch]:
+    """Those whose updates or steps this file makes, or else those whose steps it calls for."""
+
+    def files(each: Stretch, depth: int | None) -> set[Path]:
+        callers = seen.steps[each.times[-1]].caller[:depth]
+        return {place.path for place in (seen.sites[max(each.sites)], *callers)}
+
+    own = [each for each in found if not path or path in files(each, 1)]
+    return own or [each for each in found if path in files(each, None)]
 
 
 def _without_special_cases(runs: list[Judged]) -> list[Judged]:

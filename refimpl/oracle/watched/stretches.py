@@ -60,17 +60,20 @@ def _updating(table: Table) -> frozenset[int]:
 
 
 def _paired(tables: list[Table], story: Story) -> Iterator[Table]:
-    """Two tables that take turns within episodes become one, with a first index of 0 or 1."""
-    times = {
-        id(t): {w.time for w in t.writes if w.site in sites}
-        for t in tables
-        for sites in [_updating(t)]
-    }
+    """Two tables that take turns within episodes, or in one loop, become one with two layers."""
+    sites = {id(table): _updating(table) for table in tables}
+    times = {id(t): {w.time for w in t.writes if w.site in sites[id(t)]} for t in tables}
     paired: set[int] = set()
     for one, other in combinations(tables, 2):
         first, second = times[id(one)], times[id(other)]
-        turns = sum(t + 1 in second and not story.last[t - 1] for t in first if t)
+        apart = sites[id(one)].isdisjoint(sites[id(other)])
+        turns = sum(
+            not story.last[t - 1] or (apart and story.steps[t - 1].caller == story.steps[t].caller)
+            for t in first
+            if t and t + 1 in second
+        )
         alike = len(one.writes[-1].cell) == len(other.writes[-1].cell)
+        alike &= one.holds_values == other.holds_values
         free = not {id(one), id(other)} & paired
         if turns > len(first) / 20 > len(first & second) and alike and free:
             paired |= {id(one), id(other)}
