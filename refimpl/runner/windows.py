@@ -46,7 +46,7 @@ class Widget(Inert):
         super().__init__("it computes with a result of tkinter, which a check does not run")
         self.__value__: Any = options.get("value", options.get("from_", self))
         self.__variable__ = options.get("textvariable", options.get("variable", self))
-        self.__items__: list[Any] = [None]  # a canvas numbers them from 1
+        self.__items__: dict[int, Any] = {}
         if callable(command := options.get("command")) and STARTS.search(str(options.get("text"))):
             events.buttons.append(command)
 
@@ -72,16 +72,16 @@ class Widget(Inert):
         return self.__variable__.__value__
 
     def _create(self, *place: Any, **_: object) -> int:
-        self.__items__.append(place)
-        return len(self.__items__) - 1
+        self.__items__[item := len(self.__items__) + 1] = place
+        return item
 
     def coords(self, item: Any, *place: Any) -> Any:
         """An item that is named by a tag has no known place."""
-        if not isinstance(item, int):
+        if item not in self.__items__:
             return self
         self.__items__[item] = place or self.__items__[item]
         return np.ravel(self.__items__[item]).astype(float).tolist()
 
     def move(self, item: Any, right: Any, down: Any) -> None:
-        if isinstance(item, int):
+        if item in self.__items__:
             self.__items__[item] = np.reshape(self.coords(item), (-1, 2)) + np.array([right, down])

@@ -113,7 +113,7 @@ value_iteration(parser.parse_args().maze)
 """)
     ran = cli("check", str(path), "--json")
     assert ran.json["verdict"] == "inconclusive"
-    assert "needs command-line arguments" in ran.json["notes"][0]
+    assert "give them with --args" in ran.json["notes"][0]
 
 
 @pytest.mark.parametrize(("weight", "status"), [("gamma", 0), ("gamma**2", 1)])

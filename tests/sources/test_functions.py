@@ -55,7 +55,7 @@ def test_a_module_is_found_in_the_current_folder(tmp_path, monkeypatch):
     [
         ("x = 1\ndef f(:", "SyntaxError in mine.py, line 2"),
         ("x = 1\nf = 1 / 0", r"ZeroDivisionError.*mine.py, line 2"),
-        ("import sys\nf = sys.exit(0)", "raised SystemExit.* no arguments and no input"),
+        ("import sys\nf = sys.exit(0)", "raised SystemExit.* only the arguments in --args"),
         ("x = 1\nreturn", "SyntaxError in mine.py, line 2"),
         ("def train(): pass", "defines no 'f'. It has train"),
         ("f = 3", "no function or class: its type is int"),

@@ -208,7 +208,9 @@ def by_driver(source: Source, algorithm: str | None, options: dict[str, Any]) ->
         # Its caller's settings, such as no planning steps, may make it look like another algorithm.
         if _is_fair(seen, driver) and (algorithm or not is_another(seen)):
             return _as_run_by(seen, driver)
-        doubts += [_as_run_by(seen, driver)] * (not is_decided(seen) and not _is_guess(driver))
+        idle = driver.arguments != source.arguments and saw_nothing(seen)  # on our arguments
+        if not (is_decided(seen) or _is_guess(driver) or idle):
+            doubts.append(_as_run_by(seen, driver))
     return min(doubts, key=saw_nothing, default=None)
 
 
