@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from refimpl.errors import InputError
-from refimpl.oracle.binding.agents import CLOSES, OPENS
+from refimpl.oracle.binding.agents import CLOSES, OPENS, TRAINS
 from refimpl.oracle.candidate.signature import parameters_of
 from refimpl.oracle.candidate.synonyms import role_of
 from refimpl.oracle.sources.commands import invocations
@@ -85,6 +85,7 @@ def recasting(script: Source, own: Definition) -> Recast | None:
             others += [read_source(f"{name}.py", own.source.path.parent)]
     ours, found = _methods(own), (each for other in others for each in definitions(other))
     lessons = {name for name, roles in ours.items() if "reward" in roles or not name}
+    lessons = lessons or {name for name in ours if re.search(TRAINS, name)}
     hooks = {name for name in ours if re.search(OPENS, name) or re.search(CLOSES, name)}
     rivals = tuple(
         each

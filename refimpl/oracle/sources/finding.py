@@ -18,6 +18,7 @@ from refimpl.runner.statements import callees
 
 MOST_SCRIPTS = 200
 NONZERO = r"-?([1-9]|0\.\d*[1-9])"
+HIGH = r"0?\.[6-9]"
 Node = ast.FunctionDef | ast.ClassDef
 
 
@@ -83,6 +84,17 @@ class Definition:
                 if role_of(word.arg) in ("gamma", "lam") and word.arg not in read:
                     return word
         return None
+
+    @property
+    def greedy_chance(self) -> dict[str, str]:
+        """Its ε with its default, if that is high and never falls: it may stand for 1 - ε."""
+        lists = [part for part in self.parts if isinstance(part, ast.arguments)]
+        pairs = (
+            x for each in lists for x in zip(each.args[::-1], each.defaults[::-1], strict=False)
+        )
+        given = {word.arg: ast.unparse(default) for word, default in pairs}
+        high = {w: x for w, x in given.items() if role_of(w) == "epsilon" and re.match(HIGH, x)}
+        return {} if {"decay", "least-epsilon"} & set(map(role_of, given)) else high
 
     @property
     def improvised(self) -> set[str]:

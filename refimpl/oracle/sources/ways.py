@@ -132,6 +132,9 @@ def by_name(
         ):
             raise
         return watched
+    if report.fault == "epsilon-inverted" and definition and (high := definition.greedy_chance):
+        report = check(code, algorithm, **{**options, "bind": high | (options.get("bind") or {})})
+        notes.append("Its ε is taken to be its chance of being greedy, and keeps its default.")
     report = replace(report, candidate=name, notes=(*report.notes, *notes))
     if definition is None or report.shape not in ("loop", "agent") or is_another(report):
         return report

@@ -22,6 +22,7 @@ LONG_FIT = 10 * PATIENCE  # right updates
 BUDGET = 250_000  # of work, which takes some seconds
 MOST_FAULTS = 3
 QUADRATIC = "online-lambda-return"  # slow to replay, and true online TD(λ) makes the same updates
+BORROWED = "another-algorithms-target"
 FREE = Rate("free")
 NOT_FAULTS_HERE = (
     "another-algorithm",
@@ -350,11 +351,12 @@ def _faults(spec: Spec, loose: bool, grave: bool) -> Iterator[Form]:
 
 
 def _simplest(explanations: Iterable[Outcome], wanted: Spec | None) -> Outcome | None:
-    """A second mistake may only be what makes one algorithm act as another, which needs none."""
+    """A mistake may only be what makes one algorithm act as another, which needs none."""
     found = []
     for outcome in explanations:
         found.append(outcome)
-        if _mistakes(outcome) < 2 or outcome.theory.spec is wanted:
+        borrows = any(form in outcome.theory.faults for form in FAULTS[BORROWED].forms)
+        if _mistakes(outcome) + borrows < 2 or outcome.theory.spec is wanted:
             break
     return min(found, key=_mistakes, default=None)
 

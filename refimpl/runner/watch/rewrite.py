@@ -166,7 +166,10 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(value, ast.Call):
             results = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
             node.value = self.visit_Call(value, tuple(map(_last_name, results)))
-        elif not (isinstance(value, ast.Subscript) and names.PLAIN_REWARD.fullmatch(text)):
+        elif isinstance(value, ast.Subscript) and names.PLAIN_REWARD.fullmatch(text):
+            if isinstance(value.value, ast.Call):  # a look-up is hooked as the reward, below
+                value.value = self.visit(value.value)
+        else:
             node.value = self.visit(value)
         if _sets_reward(target, value):
             plain = shaped or (text in ("r", "R") and _is_literal(value))

@@ -9,7 +9,7 @@ from enum import Enum
 from functools import cache
 from random import Random
 from types import FrameType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from refimpl.runner.watch.outcomes import (
     replaced,
     reward_among,
 )
-from refimpl.runner.watch.records import Key, Noise, Observation, Plan, Step
+from refimpl.runner.watch.records import Choice, Key, Noise, Observation, Plan, Step
 from refimpl.runner.watch.rewrite import UNUSED, Returns, Site
 from refimpl.runner.watch.values import NUMBERS, PLAIN, attributes, callers, flat, unwrapped
 
@@ -71,6 +71,22 @@ class Reward(float):
         return self.own >= other
 
 
+class Move(NamedTuple):
+    """A call that took an action and gave no reward. It is `alone` if its lap had no other."""
+
+    lap: tuple[Any, int]
+    alone: bool
+    before: dict[Hashable, Hashable]
+    action: Key
+    given: Key
+    choice: Choice | None
+    result: Key
+
+    def fill(self, step: Step) -> None:
+        step.before, step.action = self.before, self.action
+        step.given, step.choice = self.given, self.choice
+
+
 class Steps:
     """A step is a call that returns a reward. With `inline`, so is setting a variable `reward`."""
 
@@ -82,7 +98,7 @@ class Steps:
         self.random = Random(plan.seed)
         self.choices = Choices(seen, Random(plan.seed + 2), plan.edges)
         self.rank = 0  # of the call in progress: a step's own helpers are not steps
-        self.moved: Any = None  # the loop's lap and the parts of a step, from a call with no reward
+        self.moved: Move | None = None
         self.prices: set[int] = set()  # the sites of the look-ups that were steps
         self.reset: list[Any] = []  # what resets have returned since the last step
         self.last: tuple[Any, ...] = (None, None, None, None)  # its loop, lap, site and frame
@@ -129,10 +145,10 @@ class Steps:
         if (paying := 1 if standard and rank == 3 else reward_among(items, rank)) is None:
             if rank > 1 and action and any(results) and any(map(names.ACTION.fullmatch, given)):
                 lap = self.loops.position()
-                alone = not self.moved or self.moved[0] != lap
-                if alone and self.moved and state == self.moved[-1] != self.moved[4]:
-                    self._pass_over(sys._getframe(1))
-                self.moved = lap, alone, before, action, state, choice, flat(result)
+                alone = not self.moved or self.moved.lap != lap
+                if alone and self.moved and state == self.moved.result != self.moved.given:
+                    self._pass_over(self.moved, sys._getframe(1))
+                self.moved = Move(lap, alone, before, action, state, choice, flat(result))
             return result
         if isinstance(items[paying][1], Reward):  # it was only remembered, as by a model
             return result
@@ -194,7 +210,7 @@ class Steps:
     def target(self, site: int, value: Any) -> Any:
         """The first term of a target stands for the reward, where nothing else has."""
         lap = self.loops.position()
-        moved = self.moved if self.moved and self.moved[0] == lap else None
+        moved = self.moved if self.moved and self.moved.lap == lap else None
         if isinstance(value, Reward) or not isinstance(value, NUMBERS) or self.last[:2] == lap:
             return value
         if not (moved or (self.choices.drawn and self.sites[site].learns)):
@@ -202,7 +218,7 @@ class Steps:
         if not self.plan.inline:
             return self._loose(value)
         self._join_move(step := self._begin(site, frame := sys._getframe(1)))
-        step.next_state, step.named = moved and moved[-1], _named(frame)
+        step.next_state, step.named = moved.result if moved else None, _named(frame)
         if not moved and (ahead := _plain(frame, names.PLAIN_NEXT_STATE)[0]):
             step.given, step.action, step.next_state = step.named[0] or (), step.named[1], ahead
         return self._pay(step, value)
@@ -210,18 +226,17 @@ class Steps:
     def _join_move(self, step: Step) -> None:
         """A reward belongs to the one move that came before it in the same lap."""
         moved, self.moved, tossed = self.moved, None, step.choice
-        if moved and moved[0] == self.loops.position() and moved[1]:
-            step.before, step.action, step.given, step.choice = moved[2:-1]
+        if moved and moved.lap == self.loops.position() and moved.alone:
+            moved.fill(step)
             self.choices.latest = None if tossed is step.choice else tossed  # Sarsa's next action
 
-    def _pass_over(self, frame: FrameType) -> None:
+    def _pass_over(self, move: Move, frame: FrameType) -> None:
         """A lap that moved on and worked out no target is a step too, and lacks its update."""
-        (loop, lap), alone, *move, result = self.moved
-        if alone and self.last[:2] == (loop, lap - 1) and self.last[3] is frame:
+        loop, lap = move.lap
+        if move.alone and self.last[:2] == (loop, lap - 1) and self.last[3] is frame:
             earlier, self.last = self.seen.steps[-1], (loop, lap, *self.last[2:])
-            if earlier.next_state == move[2]:
-                step = Step(earlier.caller, False, False, next_state=result)
-                step.before, step.action, step.given, step.choice = move
+            if earlier.next_state == move.given:
+                move.fill(step := Step(earlier.caller, False, False, next_state=move.result))
                 self.seen.steps.append(step)
                 self._pay(step, earlier.own_reward)
 
