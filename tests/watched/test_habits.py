@@ -4,28 +4,8 @@ import pytest
 
 from refimpl.oracle.watched import check_watched
 from refimpl.runner.source import read_source
-from tests.watched.watching import said, watched
+from tests.watched.watching import CORRIDOR, corridor, said, watched
 
-CORRIDOR = """
-import random
-
-def step(s, a):
-    s2 = max(s + 2 * a - 1, 0)
-    reward = float(s2 == 4)
-    return s2, reward, s2 == 4
-
-def train(alpha=0.3, gamma=0.9, epsilon=0.3):
-    Q = [[0.0, 0.0] for _ in range(5)]
-    for _ in range(30):
-        s, done = 0, False
-        while not done:
-            a = random.randrange(2) if random.random() < epsilon else int(Q[s][1] >= Q[s][0])
-            s2, r, done = step(s, a)
-            Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])
-            s = s2
-
-train()
-"""
 CALL, START = "s2, r, done = step(s, a)", "\ntrain()"
 BOX = "class Pay:\n    def __init__(self, value):\n        self.value = value\n\ndef step"
 HABITS = {
@@ -77,6 +57,17 @@ HABITS = {
     "a pool": [
         (START, "\nimport multiprocessing\nmultiprocessing.Pool(2).map(train, [0.3] * 999)")
     ],
+    "an annotated store": [
+        ("Q[s][a] += alpha", "Q[s][a]: float = Q[s][a] + alpha"),
+    ],
+    "half precision": [
+        ("[[0.0, 0.0] for _ in range(5)]", "__import__('numpy').zeros((5, 2), 'f2')"),
+    ],
+    "a reward that is picked from the result": [
+        ("def step", "def step(s, a):\n    return (*ahead(s, a),)\n\ndef ahead"),
+        (CALL, "reward = step(s, a)[1]; s2 = max(s + 2 * a - 1, 0); done = s2 == 4"),
+        ("(r +", "(reward +"),
+    ],
     "a comprehension": [
         ("a = random.randrange(2) if", "a = random.choice([a for a in (0, 1)]) if")
     ],
@@ -90,26 +81,17 @@ HABITS = {
 }
 
 
-def check(folder, edits, name="corridor"):
-    text = CORRIDOR
-    for old, new in edits:
-        assert old in text
-        text = text.replace(old, new)
-    (path := folder / f"{name}.py").write_text(text)
-    return check_watched(read_source(path), thorough=False)
-
-
 @pytest.mark.parametrize("habit", HABITS)
 def test_it_passes_and_its_twin_fails(tmp_path, habit):
-    report = check(tmp_path, HABITS[habit])
+    report = corridor(tmp_path, HABITS[habit])
     assert (report.verdict, report.algorithm) == ("pass", "q-learning"), report
-    report = check(tmp_path, [*HABITS[habit], ("gamma * ", "")])
+    report = corridor(tmp_path, [*HABITS[habit], ("gamma * ", "")])
     assert (report.verdict, report.fault) == ("fail", "discount-ignored"), report
 
 
 @pytest.mark.parametrize("entry", ["Q[s][1 - a]", "Q[s2][a]"])
 def test_an_update_that_lands_beside_its_entry_fails(tmp_path, entry):
-    assert check(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
+    assert corridor(tmp_path, [("Q[s][a] +=", f"{entry} +=")]).verdict == "fail"
 
 
 @pytest.mark.parametrize(("when", "verdict"), [("True", "pass"), ("random.random() < 0.9", "fail")])
@@ -120,13 +102,13 @@ def test_a_move_whose_target_is_never_worked_out_is_a_step_too(tmp_path, when, v
         (CALL, "s2 = step(s, a); done = s2 == 4"),
         ("Q[s][a] += alpha * (r +", f"if done or {when}: Q[s][a] += alpha * (-1 +"),
     ]
-    assert check(tmp_path, edits).verdict == verdict
+    assert corridor(tmp_path, edits).verdict == verdict
 
 
 @pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
 def test_the_reward_may_be_a_call_within_the_target(tmp_path, best, verdict):
     edits = [(CALL, "s2 = max(s + 2 * a - 1, 0); done = s2 == 4"), ("(r +", "(float(done) +")]
-    assert check(tmp_path, [*edits, ("max(Q", f"{best}(Q")]).verdict == verdict
+    assert corridor(tmp_path, [*edits, ("max(Q", f"{best}(Q")]).verdict == verdict
 
 
 @pytest.mark.slow
@@ -145,13 +127,13 @@ def train(alpha=0.3, """
         ("s, done = 0, False", "s, done, pairs, paid = 0, False, [], []"),
         ("Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])", learn),
     ]
-    assert check(tmp_path, edits).verdict == verdict
+    assert corridor(tmp_path, edits).verdict == verdict
 
 
 @pytest.mark.parametrize(("best", "verdict"), [("max", "pass"), ("min", "fail")])
 def test_the_reward_may_be_shaped_within_the_target(tmp_path, best, verdict):
     edits = [(" r,", " reward,"), ("(r +", "(reward - 0.1 +"), ("max(Q", f"{best}(Q")]
-    assert check(tmp_path, edits).verdict == verdict
+    assert corridor(tmp_path, edits).verdict == verdict
 
 
 def test_exploring_that_leaves_out_the_best_action_fails(tmp_path):
@@ -163,13 +145,13 @@ def test_exploring_that_leaves_out_the_best_action_fails(tmp_path):
         ("range(30)", "range(999)"),
         ("gamma * max", "gamma * (not done) * max"),
     ]
-    assert check(tmp_path, [*edits, ("randrange(2)", "randrange(3)")]).passed
-    assert check(tmp_path, edits).verdict == "fail"
+    assert corridor(tmp_path, [*edits, ("randrange(2)", "randrange(3)")]).passed
+    assert corridor(tmp_path, edits).verdict == "fail"
 
 
 def test_exploring_only_at_the_start_of_an_episode_fails(tmp_path):
     edits = [("done = 0, False", "done, eps = 0, False, epsilon"), ("< epsilon", "< eps")]
-    report = check(tmp_path, [*edits, ("s = s2", "s, eps = s2, 0")])
+    report = corridor(tmp_path, [*edits, ("s = s2", "s, eps = s2, 0")])
     assert report.verdict == "fail" and "first action" in said(report), said(report)
 
 
@@ -180,7 +162,7 @@ def test_dyna_may_plan_with_the_environment_as_its_model(tmp_path, slip, verdict
                 x2, r, _ = step(x, b)
                 Q[x][b] += alpha * ({slip}r + gamma * max(Q[x2]) - Q[x][b])"""
     edits = [("import random", "import random\nseen = []"), ("s = s2", plans)]
-    assert check(tmp_path, edits, "dyna_q").verdict == verdict
+    assert corridor(tmp_path, edits, "dyna_q").verdict == verdict
 
 
 def test_two_learners_may_take_turns_by_episode(tmp_path):
@@ -208,7 +190,7 @@ for _ in range(999):
 
 def test_a_learner_that_is_imported_as_a_yardstick_is_not_this_files(tmp_path):
     (tmp_path / "yardstick.py").write_text(CORRIDOR.replace("gamma * ", ""))
-    assert check(tmp_path, [("import random", "import random, yardstick")]).passed
+    assert corridor(tmp_path, [("import random", "import random, yardstick")]).passed
 
 
 def test_expected_sarsa_may_store_its_policy_while_epsilon_falls():
@@ -254,9 +236,9 @@ for _ in range(10**6):
 @pytest.mark.parametrize("title", ["Q-learning", "Sarsa"])
 def test_a_comment_names_the_algorithm_only_where_the_updates_cannot(tmp_path, title):
     comment = ("import random", f"import random  # {title}")
-    report = check(tmp_path, [comment, ("gamma * max(Q[s2]) - Q[s][a]", "gamma * s2 + a")])
+    report = corridor(tmp_path, [comment, ("gamma * max(Q[s2]) - Q[s][a]", "gamma * s2 + a")])
     assert (report.verdict, report.algorithm) == ("fail", title.lower()), report
-    report = check(tmp_path, [comment])
+    report = corridor(tmp_path, [comment])
     assert (report.verdict, report.algorithm) == ("pass", "q-learning"), report
 
 
@@ -280,7 +262,7 @@ def test_a_learner_is_judged_although_many_runs_of_another_come_first(tmp_path):
         ("    s2 = max(", "    sum(range(60_000))\n    s2 = max("),
         (START, START * 16 + "\n" + late),
     ]
-    assert check(tmp_path, edits).fault == "discount-ignored"
+    assert corridor(tmp_path, edits).fault == "discount-ignored"
 
 
 @pytest.mark.slow
@@ -365,3 +347,58 @@ for _ in range(999):
             Q[state][action] += alpha * (reward + gamma * max(Q[ahead]) - Q[state][action])
 """)
     assert check_watched(read_source(path)).verdict in ("pass", "inconclusive")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("empty", "verdict"), [("np.all(Q[s] == Q[s][0])", "pass"), ("np.all(Q[s]) == Q[s][0]", "fail")]
+)
+def test_it_may_explore_where_a_row_is_level_and_not_where_an_entry_is_0(tmp_path, empty, verdict):
+    edits = [
+        ("import random", "import random, numpy as np"),
+        ("[[0.0, 0.0] for _ in range(5)]", "np.zeros((31, 2))"),
+        ("s2 == 4", "s2 == 30"),
+        ("< epsilon", f"< epsilon or {empty}"),
+    ]
+    assert corridor(tmp_path, edits).verdict == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("share", "verdict"), [("1 / N[s][a]", "pass"), ("1", "fail")])
+def test_monte_carlo_that_explores_has_to_average_its_returns(tmp_path, share, verdict):
+    learning = f"""
+        G = 0
+        for k, (s, a, r) in [*enumerate(episode)][::-1]:
+            G = r + gamma * G
+            if (s, a) not in [each[:2] for each in episode[:k]]:
+                N[s][a] += 1
+                Q[s][a] += {share} * (G - Q[s][a])
+"""
+    edits = [
+        ("alpha=0.3, ", ""),
+        ("    for _ in range(30):", "    N = [[0, 0] for _ in Q]\n    for _ in range(300):"),
+        ("s, done = 0,", "s, episode, done = 0, [],"),
+        ("Q[s][a] += alpha * (r + gamma * max(Q[s2]) - Q[s][a])", "episode += [(s, a, r)]"),
+        ("s = s2\n", f"s = s2{learning}"),
+    ]
+    assert corridor(tmp_path, edits).verdict == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("ahead", "verdict"), [("s2", "pass"), ("s", "fail")])
+def test_it_may_unwrap_its_environment_and_put_it_in_any_state(tmp_path, ahead, verdict):
+    (path := tmp_path / "starts.py").write_text(f"""
+import gymnasium as gym, numpy as np
+env, Q, alpha, gamma = gym.make("FrozenLake-v1"), np.zeros((16, 4)), 0.5, 0.9
+while hasattr(env, "env"):
+    env = env.env
+for _ in range(10**6):
+    env.reset()
+    env.s = s = np.random.choice([1, 2, 6, 9])
+    done = False
+    while not done:
+        s2, r, done, _, _ = env.step(a := np.random.randint(4))
+        Q[s, a] += alpha * (r + gamma * Q[{ahead}].max() * (not done) - Q[s, a])
+        s = s2
+""")
+    assert check_watched(read_source(path)).verdict == verdict
