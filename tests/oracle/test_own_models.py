@@ -419,3 +419,19 @@ policy_iteration()
     report = check_planners(source_of(tmp_path, text))
     assert report.passed == passes, report
     assert ("still improving" in words(report)) == passes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("pick", "verdict"), [("max", "pass"), ("min", "fail")])
+def test_a_policy_may_list_only_the_actions_that_it_takes(tmp_path, pick, verdict):
+    text = f"""
+def step(s, a): return min(max(s + (a == "R") - (a == "L"), 0), 7), -1
+def worth(s, a, gamma=0.9): return step(s, a)[1] + gamma * V[step(s, a)[0]]
+V, policy = [0.0] * 8, dict()
+for _ in range(200):  # value iteration
+    for s in range(7):
+        V[s] = max(worth(s, a) for a in "RLS")
+for s in range(7):
+    policy[s] = dict.fromkeys({pick}("RLS", key=lambda a: worth(s, a)), 1.0)
+"""
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict

@@ -41,3 +41,10 @@ def test_settings_are_found_or_measured(tmp_path, place):
 def test_a_named_discount_is_not_replaced_by_a_measured_one(tmp_path):
     edits = [*kept_in("a class"), ("Config.gamma", "Config.gamma**2")]
     assert corridor(tmp_path, edits).verdict == "fail"
+
+
+@pytest.mark.parametrize(("setting", "fault"), [("1", None), ("0.9", "discount-ignored")])
+def test_a_discount_that_nothing_reads_is_ignored_unless_it_is_1(tmp_path, setting, fault):
+    edits = [("gamma=0.9, ", ""), ("gamma * ", ""), ("def step", f"gamma = {setting}\ndef step")]
+    report = corridor(tmp_path, edits)
+    assert (report.passed, report.fault) == (not fault, fault), report

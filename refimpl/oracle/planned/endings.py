@@ -73,7 +73,7 @@ def require_end(trials: Trials, own: Backup | None, improves: bool, optimal: boo
             else COARSE
         )
         fault = "planner-ignores-terminated" if unheeded and optimal else fault
-        if fault == COARSE and residual[s] > 4 * change + coarse:
+        if fault == COARSE and change and residual[s] > 4 * change + coarse:
             detail = "Its values had settled, but not under the sweep that was tried."
             raise Objection("inconclusive", detail)
         if not settled:

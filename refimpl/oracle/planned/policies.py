@@ -91,7 +91,8 @@ def _chosen(trials: Trials, backup: Backup, policy: Policy) -> list[int]:
             for rest, x in row.items()
             if rest in actions and len(x) == 1 and isinstance(x[0], int | float)
         ]
-        if len(shares) == len(row) > 1 and abs(sum(shares) - 1) < 1e-6:
+        weighs = len(row) > 1 or any(isinstance(x, float) for x in shares)  # as in {"L": 1.0}
+        if weighs and len(shares) == len(row) and abs(sum(shares) - 1) < 1e-6:
             taken = [rest for rest, x in row.items() if x[0] == max(shares)]
         else:
             taken = list(row.values()) if len(row) < len(pairs) or () in row else []

@@ -254,7 +254,7 @@ def with_the_rest(
         elif unseen:
             gap = f"`{each.method or each.name}`: it was not seen to run, and could not be called."
             reports[0] = replace(reports[0], unchecked=(*reports[0].unchecked, gap))
-            missed += 1
+            missed += ran.isdisjoint(each.claims)
         elif report.verdict == "fail" and (report.mistakes or (each.plans and general)):
             note = "It is right on its own problem, which hides this mistake."
             reports.append(replace(report, notes=(note, *report.notes), assumed=watched.assumed))

@@ -73,6 +73,7 @@ def indexes(visits: Sequence[Visit], tail: int) -> list[Index]:
         [cell for episode in episodes for cell in _alone(episode)],
         [cell for episode in episodes for cell in _in_order(episode, backward=False)],
         [cell for episode in episodes for cell in _in_order(episode, backward=True)],
+        [cell for each in episodes for cell in _in_order(each[::-1], backward=False)[::-1]],
     ]
     found = dict.fromkeys(index for guess in guesses for index in _fitted(visits, guess, tail))
     # This guess would hide a visit that is never updated, so it only suggests a function.

@@ -13,8 +13,9 @@ from refimpl.oracle.report.report import Finding, Mistake, Report
 from refimpl.oracle.watched.acting import draws_unbidden
 from refimpl.oracle.watched.verdicts import CONFUSED, ENOUGH, Judged
 from refimpl.runner.source import Source
+from refimpl.runner.statements import Place
 from refimpl.runner.watch import Observation
-from refimpl.runner.watch.names import setting_named
+from refimpl.runner.watch.names import is_plainly, setting_named
 from refimpl.runner.watch.rewrite import learns
 
 UNREACHED = "were not reached in time"
@@ -79,14 +80,21 @@ def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> 
     if set(said) != {"first"}:
         return report
     detail = "It speaks of first visits only, but it learns from every visit."
-    return replace(
-        report,
-        verdict="fail",
-        findings=(Finding("values", "fail", detail), *report.findings[1:]),
-        mistakes=(Mistake.of(FAULTS["every-visit-as-first-visit"]),),
-        counterexample=None,
-        location=run.place,
-    )
+    return _failed(report, "values", detail, run.place, "every-visit-as-first-visit")
+
+
+def held_to_its_discount(report: Report, judged: list[Judged], source: Source) -> Report:
+    """An update that does not discount is right with γ = 1, unless a γ is set and never read."""
+    parts = [part for statement in source.statements for part in ast.walk(statement.node)]
+    variables = [part for part in parts if isinstance(part, ast.Name)]
+    unread = {x.id for x in variables} - {x.id for x in variables if isinstance(x.ctx, ast.Load)}
+    for each in (each for each in judged if each.outcome and each.outcome.theory.gamma == 1):
+        for name, value in each.stretch.table.numbers:
+            plain = setting_named(name) == "gamma" and is_plainly(name)
+            if plain and name in unread and 0 < value < 1 and each.place.path == source.path:
+                detail = f"`{name}` is set to {value:g} and never used, so nothing is discounted."
+                return _failed(report, "values", detail, each.place, "discount-ignored")
+    return report
 
 
 def held_to_its_coin(report: Report, judged: list[Judged], source: Source) -> Report:
@@ -105,15 +113,22 @@ def held_to_its_coin(report: Report, judged: list[Judged], source: Source) -> Re
                     "is best: `all` only says whether no entry is 0. Compare inside the call, "
                     "as in `np.all(row == row[0])`."
                 )
-                kept = (each for each in report.findings if each.subject != "actions")
-                return replace(
-                    report,
-                    verdict="fail",
-                    findings=(Finding("actions", "fail", detail), *kept),
-                    counterexample=None,
-                    location=statement.place._replace(line=slips[0].lineno),
-                )
+                place = statement.place._replace(line=slips[0].lineno)
+                return _failed(report, "actions", detail, place)
     return report
+
+
+def _failed(report: Report, subject: str, detail: str, place: Place, *faults: str) -> Report:
+    """The report with this failure in place of what it found on that subject."""
+    others = (each for each in report.findings if each.subject != subject)
+    return replace(
+        report,
+        verdict="fail",
+        findings=(Finding(subject, "fail", detail), *others),
+        mistakes=tuple(Mistake.of(FAULTS[name]) for name in faults),
+        counterexample=None,
+        location=place,
+    )
 
 
 def _compares_all(node: ast.expr) -> bool:

@@ -7,6 +7,7 @@ from refimpl.algorithms import ALGORITHMS, Trait
 from refimpl.oracle.report.report import Finding, Report, Verdict, gravity
 from refimpl.oracle.watched.naming import (
     held_to_its_coin,
+    held_to_its_discount,
     held_to_its_name,
     held_to_its_updates,
     held_to_its_visits,
@@ -63,7 +64,7 @@ def overall(source: Source, seen: Observation, judged: list[Judged], wanted: str
     elif wanted == "mc-control" and is_good(report):  # which leaves the kind of visits open
         report = held_to_its_visits(report, judged, source)
     if is_good(report):
-        report = held_to_its_coin(report, judged, source)
+        report = held_to_its_discount(held_to_its_coin(report, judged, source), judged, source)
     notes = list(report.notes)
     if (
         len({(each.place, r.algorithm, r.verdict) for each, r in zip(judged, reports, strict=True)})

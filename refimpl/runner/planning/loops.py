@@ -5,9 +5,10 @@ import random
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from copy import deepcopy
 from time import process_time
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any, Self
 
 import numpy as np
@@ -101,7 +102,7 @@ class Watcher:
         """Keep a policy that is written during a sweep, or by code that uses the last values."""
         if site not in self.informed and not self.probe:
             frame, ending = sys._getframe(1), self.latest
-            used = self.sites[site].words
+            used = _with_helpers(self.sites[site].words, frame)
             self.informed[site] = bool(self.sweeping) or bool(
                 ending and any(route[0] in used for route in ending.copies(frame))
             )
@@ -334,6 +335,16 @@ def _may_plan(loop: Loop, site: Site, words: set[str]) -> bool:
     """A loop that draws samples is most likely a learner's."""
     named = any(PLANNER.fullmatch(frame.f_code.co_name) for frame in callers(loop.frame))
     return (named or not site.plays) and "alpha" not in map(setting_named, words)
+
+
+def _with_helpers(words: Iterable[str], frame: FrameType) -> set[str]:
+    """These names, and those in the global functions that they lead to."""
+    found = list(words)
+    for word in found:  # which grows
+        if isinstance(helper := frame.f_globals.get(word), FunctionType):
+            codes = [helper.__code__, *helper.__code__.co_consts]
+            found += {x for code in codes for x in getattr(code, "co_names", ())} - {*found}
+    return set(found)
 
 
 def _key(loop: Loop) -> object:
