@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from refimpl.algorithms import ALGORITHMS, Spec
@@ -85,9 +86,8 @@ def held_to_its_visits(report: Report, judged: list[Judged], source: Source) -> 
 
 def held_to_its_discount(report: Report, judged: list[Judged], source: Source) -> Report:
     """An update that does not discount is right with γ = 1, unless a γ is set and never read."""
-    parts = [part for statement in source.statements for part in ast.walk(statement.node)]
-    variables = [part for part in parts if isinstance(part, ast.Name)]
-    unread = {x.id for x in variables} - {x.id for x in variables if isinstance(x.ctx, ast.Load)}
+    uses = {use for statement in source.statements for use in _uses(statement.node)}
+    unread = {name for name, read in uses if (name, True) not in uses}
     for each in (each for each in judged if each.outcome and each.outcome.theory.gamma == 1):
         for name, value in each.stretch.table.numbers:
             plain = setting_named(name) == "gamma" and is_plainly(name)
@@ -95,6 +95,22 @@ def held_to_its_discount(report: Report, judged: list[Judged], source: Source) -
                 detail = f"`{name}` is set to {value:g} and never used, so nothing is discounted."
                 return _failed(report, "values", detail, each.place, "discount-ignored")
     return report
+
+
+def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
+    """Each name, attribute and key, with whether it is read there. Printing does not count."""
+    match node:
+        case ast.Call(ast.Name("print")) | ast.JoinedStr():
+            return
+        case ast.Name(name, use) | ast.Attribute(_, name, use):
+            yield name, isinstance(use, ast.Load)
+        case ast.Constant(str(key)):
+            yield key, True
+        case ast.Dict(keys, values):
+            yield from ((str(key.value), False) for key in keys if isinstance(key, ast.Constant))
+            node = ast.Tuple(values)
+    for part in ast.iter_child_nodes(node):
+        yield from _uses(part)
 
 
 def held_to_its_coin(report: Report, judged: list[Judged], source: Source) -> Report:

@@ -8,7 +8,7 @@ from refimpl.runner.watch import names
 
 HOOKS = "__planning__"  # the builtin name by which rewritten code finds the watcher
 POLICY = re.compile(r"(\w*_)?(pi|π)(_\w*|\d|star)?|\w*(polic|(best|opt)\w*action)\w*", re.I)
-CHOOSING = re.compile(r"max|min\b|best|greedy", re.I)
+CHOOSING = re.compile(r"max|min\b|best|greedy|(extract|derive)_?polic", re.I)
 PLAYING = re.compile(r"reset|episode|render|sleep|^event", re.I)
 DISCOUNT = re.compile(r"\w*(gamm?a|discount|γ)\w*", re.I)
 COUNTING = re.compile(r"(range|\bcount|tqdm)\(")

@@ -53,11 +53,16 @@ def members(value: Any) -> Mapping[Any, Any]:
     if isinstance(value, tuple):
         return dict(zip(getattr(value, "_fields", ()), value, strict=False))
     kind = value if isinstance(value, type | ModuleType) else type(value)
-    home = kind if isinstance(kind, ModuleType) else sys.modules.get(kind.__module__)
-    if not is_users(str(getattr(home, "__dict__", {}).get("__file__", "<"))):
+    if not _is_a_namespace(kind):
         return attributes(value)
     shared = {name: x for name, x in vars(kind).items() if not name.startswith("__")}
     return {**shared, **attributes(value)}
+
+
+def _is_a_namespace(value: Any) -> bool:
+    """Whether it is a class or a module of the program's own."""
+    home = sys.modules.get(value.__module__) if isinstance(value, type) else value
+    return type(home) is ModuleType and is_users(str(vars(home).get("__file__", "<")))
 
 
 def unwrapped(value: Any) -> Any:
@@ -129,6 +134,9 @@ def in_sight(frame: FrameType) -> Iterator[Mapping[str, Any]]:
         yield names
         if "self" in names:
             yield attributes(names["self"])
-        if caller is frame and names is not frame.f_globals:
+        if caller is frame:
             used = frame.f_code.co_names
-            yield {name: frame.f_globals[name] for name in used if name in frame.f_globals}
+            named = {name: frame.f_globals[name] for name in used if name in frame.f_globals}
+            yield from [named] * (names is not frame.f_globals)
+            for holder in (x for x in named.values() if _is_a_namespace(x)):
+                yield {name: vars(holder)[name] for name in used if name in vars(holder)}
