@@ -52,7 +52,7 @@ def agrees_with_sweep(trials: Trials, lift: float) -> bool:
             halfway, mean = trials.on((tables[a] + tables[b]) / 2), (results[a] + results[b]) / 2
             for site in sorted(policies[a].keys() & policies[b].keys(), reverse=True):
                 one, other = _rows(policies[a][site]), _rows(policies[b][site])
-                keys = sweep.slot.keys
+                keys = sweep.slot.states
                 if one == other or not all(one[keys[s]] for s in np.flatnonzero(trials.swept)):
                     continue  # it does not follow the values, or has other keys
                 same, tried = [one[key] == other[key] for key in keys], True
@@ -79,7 +79,7 @@ def _chosen(trials: Trials, backup: Backup, policy: Policy) -> list[int]:
     rows, chosen = _rows(policy), []
     for s in np.flatnonzero(trials.swept):
         pairs = np.flatnonzero(backup.model.state == s).tolist()
-        row = rows[trials.sweep.slot.keys[s]] or rows[backup.model.pairs[pairs[0]][0]]
+        row = rows[trials.sweep.slot.states[s]] or rows[backup.model.pairs[pairs[0]][0]]
         actions = {backup.model.pairs[k][1]: k for k in pairs}
         numbered: dict[Key, int] = {(position,): k for position, k in enumerate(pairs)}
         if all(len(a) == 1 and isinstance(a[0], int) for a in actions):

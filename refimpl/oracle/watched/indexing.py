@@ -175,7 +175,10 @@ def _fitted(visits: Sequence[Visit], guess: Guess, tail: int) -> Iterator[Index]
         )
         ahead = function or row_of.get
         next_rows = tuple(v.next_state and ahead(v.next_state) for v in visits)
-        index = Index(axes, rows, columns, next_rows, (direct and seen) or bool(function))
+        tested = function is shifted or len(row_of) < 0.9 * len(votes)  # some states recur
+        index = Index(
+            axes, rows, columns, next_rows, (direct and seen) or bool(function and tested)
+        )
         yield replace(index, sure=False) if not told and _is_scattered(index) else index
         if direct and not told and len(set(rows) ^ set(columns)) < len(set(rows)) / 3:
             yield replace(index, next_rows=columns, apart=True)  # an action names the next state

@@ -97,10 +97,11 @@ def judge_linear(
 
 
 def has_features(stretch: Stretch) -> bool:
-    """Whether it is named like weights, and each update changes several. It is then no table."""
+    """Whether it is named like weights, and most updates change several. It is then no table."""
     changed = [len({w.cell for w in writes}) for t, writes in stretch.writes.items() if t >= 0]
     each_step = len(changed) > len(stretch.times) / 2
-    return bool(names.WEIGHTS.fullmatch(stretch.table.name)) and each_step and min(changed) > 1
+    several = sum(count > 1 for count in changed) > len(changed) / 2
+    return bool(names.WEIGHTS.fullmatch(stretch.table.name)) and each_step and several
 
 
 def _by_action(moves: list[Move], story: Story) -> bool:

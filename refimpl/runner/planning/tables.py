@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import isfinite
 from types import FrameType, ModuleType
 from typing import Any
@@ -95,6 +96,12 @@ class Slot:
 
     route: Route
     keys: tuple[Key, ...]
+
+    @cached_property
+    def states(self) -> tuple[Key, ...]:
+        """The keys, without the last index of a table that is one column."""
+        column = all(len(key) > 1 and key[-1] == 0 for key in self.keys)
+        return tuple(key[:-1] for key in self.keys) if column else self.keys
 
     def read(self, table: Any) -> Floats:
         if isinstance(table, np.ndarray) and table.size == len(self.keys):

@@ -13,6 +13,7 @@ from refimpl.runner.watch.loops import WRITES, Loops
 PATIENCE = 150  # steps without a termination, after which one is sought
 SEARCH = 4000  # steps in one search
 SEARCHES = 8
+SPARE = 0.25  # of a search, for one that is made before anything has been learned
 CUT_AFTER = 300  # steps that are left alone, so that a loop's own cap can show
 CUT_CHANCE = 0.01
 
@@ -25,7 +26,7 @@ class Edges:
     random: Random
     familiar_ends: bool = False  # a termination names a state that the program has acted in
     unended: int = 0
-    searches: int = 0
+    searches: float = 0
     recent: deque[Any] = field(default_factory=lambda: deque(maxlen=3))
 
     def install(self) -> None:
@@ -46,7 +47,8 @@ class Edges:
         outcome = step(action)
         self.unended = 0 if outcome[2] else self.unended + 1
         if self.unended > PATIENCE and self.searches < SEARCHES and hasattr(env.action_space, "n"):
-            self.unended, self.searches = 0, self.searches + 1
+            learning = bool(self.loops.seen.learned)  # a demonstration may come first
+            self.unended, self.searches = 0, self.searches + (1 if learning else SPARE)
             # A car needs the same push for many steps before it gets anywhere.
             change = 0.05 if isinstance(env.observation_space, gymnasium.spaces.Box) else 1
             for _ in range(SEARCH):

@@ -17,6 +17,8 @@ NUMBERS = (float, int, np.floating, np.integer)
 PLAIN = (int, float, str, bool, type(None))
 MOST_PARTS = 64  # of a state; a larger value is something else
 
+_orders: dict[frozenset[Any], Key] = {}  # two states may have set their fields in different orders
+
 
 def flat(value: Any, depth: int = 4) -> Key:
     """The plain values that a state, an action or an index is made of, in order."""
@@ -31,7 +33,10 @@ def flat(value: Any, depth: int = 4) -> Key:
     if isinstance(value, set | frozenset):
         return (frozenset(map(flat, value)),)
     if not isinstance(value, tuple | list):
-        value = list((value if isinstance(value, Mapping) else attributes(value)).values())
+        fields = value if isinstance(value, Mapping) else attributes(value)
+        if len(fields) > MOST_PARTS:
+            return ()
+        value = [fields[name] for name in _orders.setdefault(frozenset(fields), tuple(fields))]
     if not depth or len(value) > MOST_PARTS:
         return ()
     return tuple([part for item in value for part in flat(item, depth - 1)])
