@@ -402,3 +402,34 @@ for _ in range(10**6):
         s = s2
 """)
     assert check_watched(read_source(path)).verdict == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("last", "verdict"), [("+= 0.5 * (r - Q[s][a])", "pass"), ("= r", "fail")])
+def test_a_statement_for_the_goal_alone_is_not_taken_for_a_missing_mask(tmp_path, last, verdict):
+    (path := tmp_path / "car.py").write_text(f"""
+import gymnasium as gym, numpy as np
+env, Q = gym.make("MountainCar-v0"), np.random.rand(20, 16, 3)
+cell = lambda x: (int(10 * x[0] + 12), int(100 * x[1] + 7))
+for _ in range(10**6):
+    s, over = cell(env.reset()[0]), False
+    while not over:
+        x, r, done, cut, _ = env.step(a := np.random.randint(3))
+        if done:
+            Q[s][a] {last}
+        else:
+            Q[s][a] += 0.5 * (r + 0.9 * Q[cell(x)].max() - Q[s][a])
+        s, over = cell(x), done or cut
+""")
+    assert check_watched(read_source(path)).verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_state_may_set_its_fields_in_any_order(tmp_path):
+    edits = [
+        ("def step(s, a):", "def step(at, a):\n    s = at['x'] + 2 * at['y']"),
+        ("return s2,", "return dict(random.sample([('x', s2 % 2), ('y', s2 // 2)], 2)),"),
+        (CALL, "at, r, done = step(dict(x=s % 2, y=s // 2), a); s2 = at['x'] + 2 * at['y']"),
+    ]
+    assert corridor(tmp_path, edits).passed
+    assert corridor(tmp_path, [*edits, ("gamma * ", "")]).verdict == "fail"

@@ -210,7 +210,9 @@ class Replay:
                 seen = self.run.observed[self.run.times[t]]
                 idle = seen.reward == seen.own_reward  # without noise, it may rightly not change
                 elsewhere = isnan(old) and (idle or learned.keys() - self.stored.keys())
-                if not (change or elsewhere or (idle and not seen.reward)):
+                # A statement for terminations alone does not look at the next state's row.
+                masked = self.theory.faults and site in self.run.closing and not isnan(old)
+                if masked or not (change or elsewhere or (idle and not seen.reward)):
                     slips.append(Slip(t, entry, old, expected, received, site))
                 continue
             bounded = True  # a free α explains any first update

@@ -83,6 +83,14 @@ class Run:
         return found
 
     @cached_property
+    def closing(self) -> set[int]:
+        """The statements that update only at a termination, where another does within episodes."""
+        sites = {False: set[int](), True: set[int]()}
+        for step, changes in zip(self.transitions, self.changes, strict=True):
+            sites[step.terminated].update(change.site for change in changes if change.learned)
+        return sites[True] - sites[False] if sites[False] else set()
+
+    @cached_property
     def first_change(self) -> int:
         return next((t for t, changes in enumerate(self.changes) if changes), 0)
 

@@ -17,7 +17,7 @@ NUMBERS = (float, int, np.floating, np.integer)
 PLAIN = (int, float, str, bool, type(None))
 MOST_PARTS = 64  # of a state; a larger value is something else
 
-_orders: dict[frozenset[Any], Key] = {}  # two states may have set their fields in different orders
+_orders: dict[object, Any] = {}  # two states may have set their fields in different orders
 
 
 def flat(value: Any, depth: int = 4) -> Key:
