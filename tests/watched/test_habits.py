@@ -427,9 +427,9 @@ for _ in range(10**6):
 @pytest.mark.slow
 def test_a_state_may_set_its_fields_in_any_order(tmp_path):
     edits = [
-        ("def step(s, a):", "def step(at, a):\n    s = at['x'] + 2 * at['y']"),
+        ("def step(s, a):", "def step(cell, a):\n    s = cell['x'] + 2 * cell['y']"),
         ("return s2,", "return dict(random.sample([('x', s2 % 2), ('y', s2 // 2)], 2)),"),
-        (CALL, "at, r, done = step(dict(x=s % 2, y=s // 2), a); s2 = at['x'] + 2 * at['y']"),
+        (CALL, "cell, r, done = step(dict(x=s % 2, y=s // 2), a); s2 = cell['x'] + 2 * cell['y']"),
     ]
     assert corridor(tmp_path, edits).passed
     assert corridor(tmp_path, [*edits, ("gamma * ", "")]).verdict == "fail"
