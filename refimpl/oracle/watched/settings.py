@@ -62,6 +62,8 @@ def rates(run: Run, setting: str) -> list[Rate]:
         if setting_named(name) == setting and name not in history and value not in known:
             found += [Rate("constant", f"{name} (elsewhere)", value)] * (0 <= value <= 1)
             known.add(value)
+    if claims(found):  # a coordinate `y` that happens to be 1 must not excuse a missing γ
+        found = [rate for rate in found if rate.value != 1 or is_plainly(rate.name)]
     return sorted(found, key=lambda rate: not is_plainly(rate.name))
 
 
