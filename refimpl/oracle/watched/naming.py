@@ -105,7 +105,7 @@ def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
         case ast.Name(name, use) | ast.Attribute(_, name, use):
             yield name, isinstance(use, ast.Load)
         case ast.Constant(str(key)):
-            yield key, True
+            yield key.lstrip("-"), not key.startswith("--")  # an option is set
         case ast.Dict(keys, values):
             yield from ((str(key.value), False) for key in keys if isinstance(key, ast.Constant))
             node = ast.Tuple(values)
