@@ -72,7 +72,9 @@ def _is_a_namespace(value: Any) -> bool:
 
 def unwrapped(value: Any) -> Any:
     """The environment inside its wrappers, and inside the stand-in for the old Gym."""
-    return vars(value).get("_env", value).unwrapped if isinstance(value, gymnasium.Env) else value
+    if not isinstance(value, gymnasium.Env):
+        return value
+    return (value if type(value) is value.__class__ else vars(value)["_env"]).unwrapped
 
 
 def is_frame(value: Any) -> bool:
