@@ -435,3 +435,16 @@ for s in range(7):
     policy[s] = dict.fromkeys({pick}("RLS", key=lambda a: worth(s, a)), 1.0)
 """
     assert check_planners(source_of(tmp_path, text)).verdict == verdict
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("weight", "verdict"), [("gamma", "pass"), ("gamma**2", "fail")])
+def test_a_flag_that_comes_first_in_an_outcome_is_no_probability(tmp_path, weight, verdict):
+    text = f"""
+def transform(s, a): return (True, s, 0) if s == 7 else (s + a == 7, s + a, float(s + a == 7))
+V, gamma = [0.0] * 8, 0.9
+for _ in range(200):  # value iteration
+    for s in range(8):
+        V[s] = max(r + {weight} * V[ahead] for _, ahead, r in (transform(s, a) for a in (0, 1)))
+"""
+    assert check_planners(source_of(tmp_path, text)).verdict == verdict

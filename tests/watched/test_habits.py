@@ -433,3 +433,21 @@ def test_a_state_may_set_its_fields_in_any_order(tmp_path):
     ]
     assert corridor(tmp_path, edits).passed
     assert corridor(tmp_path, [*edits, ("gamma * ", "")]).verdict == "fail"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("use", "passes"), [("return ", True), ("", False)])
+def test_an_exploring_action_that_is_drawn_has_to_be_taken(tmp_path, use, passes):
+    choose = f"""def choose(row):
+    if random.random() < 0.3:
+        {use}random.randrange(2)
+    return int(row[1] >= row[0])
+def train(alpha=0.3, gamma=0.9"""
+    edits = [
+        ("def train(alpha=0.3, gamma=0.9, epsilon=0.3", choose),
+        (
+            "random.randrange(2) if random.random() < epsilon else int(Q[s][1] >= Q[s][0])",
+            "choose(Q[s])",
+        ),
+    ]
+    assert corridor(tmp_path, edits).passed == passes

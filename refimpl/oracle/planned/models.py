@@ -97,6 +97,9 @@ def _layouts(listed: dict[Pair, list[Key]]) -> Iterator[tuple[int, Outcomes]]:
     every = [outcome for outcomes in listed.values() for outcome in outcomes]
     if len(set(map(len, every))) != 1 or not (width := len(next(iter(listed))[0])):
         return
+    if all(outcome and isinstance(outcome[0], bool) for outcome in every):  # its flag comes first
+        listed = {pair: [(*o[1:], o[0]) for o in outcomes] for pair, outcomes in listed.items()}
+        every = [(*o[1:], o[0]) for o in every]
     flagged = len(every[0]) == width + 3 or isinstance(every[0][-1:] and every[0][-1], bool)
     weighted = len(every[0]) - width - flagged == 2
     if len(every[0]) - width - flagged not in (1, 2):

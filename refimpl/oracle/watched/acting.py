@@ -299,6 +299,8 @@ def _by_rate(
     dues = [sum(values[pick.t] * pick.others for pick in picks) for values in courses]
     if not (explored or coins) and min(dues, default=0) > UNLIKELY:
         return Acting("inconclusive", f"{_described(courses[0])}, but {seen}: it never explored")
+    if not explored and sum(pick.others for pick in picks if _is_drawn(pick)) > DOUBT:
+        return Acting("inconclusive", f"It draws an action at random, but {seen}")
     by_table = not any(pick.choice and pick.choice.weighted for pick in picks)
     beyond = courses and explored > sum(courses[0][pick.t] for pick in picks)
     if beyond and by_table and not off_policy:

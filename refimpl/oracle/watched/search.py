@@ -275,6 +275,7 @@ class Search:
                 *[{"rate": FREE}] * ("behaviour" not in theory.spec.settings),
                 *[{"variant": (-1, LEGAL_ONLY)}] * (theory.spec.name in GREEDY),
             ]
+            seconds += [seconds[0] | seconds[1]] if seconds[1:] else []
             yield from ({"gamma": gamma, **second} for second in seconds for gamma in gammas)
             yield from self._measured(theory)
 
