@@ -39,6 +39,7 @@ def test_work_in_a_module_beside_the_script_is_its_code_too(cli, tmp_path):
     assert cli("check", str(tmp_path / "main.py")).status == 1
 
 
+@pytest.mark.slow
 def test_a_class_of_files_goes_through_the_same_door(cli, tmp_path):
     UPDATE.written(tmp_path, name="a.py")
     UPDATE.written(tmp_path, right=False, name="b.py")

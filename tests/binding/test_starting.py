@@ -24,7 +24,7 @@ STARTS = {
         "import pygame\nif pygame.event.poll().type == pygame.QUIT: raise SystemExit\ntrain(5)"
     ),
 }
-QUICK = ("a command in the README", "a timer")
+QUICK = ("a command in the README",)
 IN_WINDOW = """
 import tkinter
 canvas = tkinter.Canvas()

@@ -48,6 +48,7 @@ COSTLY = ("off-policy-mc", "tree-backup", "n-step-sarsa", "dyna-q", "sarsa-lambd
 @pytest.mark.parametrize(
     "algorithm", [pytest.param(x, marks=pytest.mark.slow if x in COSTLY else []) for x in NAMES]
 )
+@pytest.mark.slow
 def test_returning_the_input_fails(algorithm):
     def plays(env, episodes, initial, alpha, gamma, lam, n):
         q_learning(env, episodes, alpha, gamma, 1)

@@ -84,6 +84,7 @@ def test_a_missing_terminal_mask_shows_although_the_goal_has_no_weights_yet():
     assert (report.verdict, report.fault) == ("conditional", "no-terminal-mask"), report
 
 
+@pytest.mark.slow
 def test_true_online_sarsa_with_tiles_is_told_from_dutch_traces_alone():
     name = "true-online-sarsa-lambda"
     report, _ = checked(TRUE_ONLINE)

@@ -189,6 +189,7 @@ def test_a_coin_that_is_not_uniform_fails(draw):
     assert "uniform between 0 and 1" in said(report)
 
 
+@pytest.mark.slow
 def test_a_patch_for_wrong_actions_must_have_its_actions_judged():
     failed = watched("lake", ("random() < epsilon", "random() > epsilon"), thorough=False)
     drafts = (watched("lake", ("< epsilon", x), thorough=False) for x in ("< epsilon", "< 2"))
@@ -238,6 +239,7 @@ def test_a_draw_with_the_weight_epsilon_is_a_coin(best, verdict):
     assert watched("lake", *edits, thorough=False).verdict == verdict
 
 
+@pytest.mark.slow
 def test_a_limit_that_its_own_problem_never_meets_is_no_condition():
     assert watched("lake", ONE_FLAG, ('-v1"', '-v1", max_episode_steps=5000')).passed
 

@@ -287,7 +287,10 @@ class Search:
             outcome = self.play(replace(theory, rate=rate))
             yield {"rate": rate}
             if outcome.slips and outcome.fits and not self.named["gamma"]:
-                yield from ({"rate": rate, "gamma": x} for x in mending_discounts(outcome))
+                twice = [x * x for _, x in theory.run.table.numbers if 0 < x < 1]  # a mistake
+                for gamma in mending_discounts(outcome):
+                    if not any(isclose(gamma, x, abs_tol=1e-3) for x in twice):
+                        yield {"rate": rate, "gamma": gamma}
 
     def _is_fair(self, outcome: Outcome, exact: Outcome) -> bool:
         """A free α may not excuse rare slips of a known one, nor stand in for a named one."""
