@@ -42,13 +42,8 @@ def test_a_spoilt_answer_does_not_pass(algorithm, shape, spoiler):
     assert verdict == "fail" or (unreadable and verdict == "inconclusive")
 
 
-COSTLY = ("off-policy-mc", "tree-backup", "n-step-sarsa", "dyna-q", "sarsa-lambda")
-
-
-@pytest.mark.parametrize(
-    "algorithm", [pytest.param(x, marks=pytest.mark.slow if x in COSTLY else []) for x in NAMES]
-)
 @pytest.mark.slow
+@pytest.mark.parametrize("algorithm", NAMES)
 def test_returning_the_input_fails(algorithm):
     def plays(env, episodes, initial, alpha, gamma, lam, n):
         q_learning(env, episodes, alpha, gamma, 1)
